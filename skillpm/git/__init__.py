@@ -1,0 +1,1 @@
+"""Git repositories as read-only object sources. The only importer of dulwich."""

@@ -1,0 +1,1 @@
+"""Frozen values and their text forms. No I/O."""

@@ -1,0 +1,13 @@
+"""Bounds on what a source may ask of this machine. `docs/reference.md` states them to users."""
+
+MB = 1024 * 1024
+
+SKILL_FILES = 10_000
+SKILL_BYTES = 256 * MB
+SOURCE_ENTRIES = 500_000
+PATH_DEPTH = 32
+NAME_BYTES = 255
+LINK_HOPS = 16
+FRONTMATTER_CHARACTERS = 256 * 1024
+YAML_DEPTH = 32
+YAML_VALUES = 50_000  # counted with aliases expanded

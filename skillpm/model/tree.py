@@ -1,0 +1,100 @@
+"""The one picture of a folder's content, whether it came from git, a zip, the disk or a lockfile."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from hashlib import sha256
+from typing import NamedTuple, Self
+
+SKILL_MD = "SKILL.md"
+
+
+class Mode(StrEnum):
+    FILE = "file"
+    EXECUTABLE = "executable"
+    LINK = "link"  # only ever the user's own: a source's links are resolved before they reach a tree
+    FOLDER = "folder"  # only in history, for the empty folders that a `.git` needs
+
+
+def is_text(data: bytes) -> bool:
+    return b"\0" not in data
+
+
+def to_lf(data: bytes) -> bytes:
+    # The one-byte search is many times faster than the two-byte one, and nearly always settles it.
+    return data.replace(b"\r\n", b"\n") if b"\r" in data and is_text(data) else data
+
+
+def to_crlf(data: bytes) -> bytes:
+    return to_lf(data).replace(b"\n", b"\r\n") if is_text(data) else data
+
+
+def decode(data: bytes) -> str:
+    """Text for reading and showing, never for writing back."""
+    return data.decode("utf-8-sig", "replace")
+
+
+def digest_of(data: bytes) -> str:
+    return sha256(data).hexdigest()
+
+
+def _not_loaded() -> bytes:
+    raise AssertionError("a file from a lockfile has no content until `Contents.attach` gives it some")
+
+
+@dataclass(slots=True, unsafe_hash=True)  # not `frozen`, which triples the cost of making one
+class File:
+    """`==` means the same bytes and mode; `same` also lets CRLF stand for LF."""
+
+    digest: str
+    lf_digest: str = field(compare=False)
+    mode: Mode = Mode.FILE
+    read: Callable[[], bytes] = field(default=_not_loaded, compare=False, repr=False)
+    private: bool = field(default=False, compare=False)  # readable by its owner alone, and to stay so
+
+    @classmethod
+    def of(cls, data: bytes, mode: Mode = Mode.FILE, reread: Callable[[], bytes] | None = None) -> Self:
+        """With `reread`, the bytes are not kept in memory."""
+        digest, lf = digest_of(data), to_lf(data)
+        return cls(digest, digest if len(lf) == len(data) else digest_of(lf), mode, reread or (lambda: data))
+
+    def respell(self, data: bytes) -> bytes | None:
+        """This file's exact bytes, if `data` is them but for line ends."""
+        return next((text for spell in (bytes, to_lf, to_crlf) if digest_of(text := spell(data)) == self.digest), None)
+
+
+# Keys are relative paths with forward slashes.
+Tree = Mapping[str, File]
+
+
+def same(a: File | None, b: File | None) -> bool:
+    if a is None or b is None:
+        return a is b
+    return a.lf_digest == b.lf_digest and a.mode == b.mode
+
+
+class Difference(NamedTuple):
+    path: str
+    change: str  # added, missing, changed, mode, symlink or line-ends
+
+
+def differences(old: Tree, new: Tree, *, strict: bool = False) -> list[Difference]:
+    """How `new` departs from `old`. Line ends count only if `strict`."""
+    if old == new:
+        return []
+    found = ((path, _change(old.get(path), new.get(path), strict)) for path in sorted(old.keys() | new.keys()))
+    return [Difference(path, change) for path, change in found if change]
+
+
+def _change(old: File | None, new: File | None, strict: bool) -> str | None:
+    if old is None:
+        return "added"
+    if new is None:
+        return "missing"
+    if new.mode is Mode.LINK and old.mode is not Mode.LINK:
+        return "symlink"
+    if old.lf_digest != new.lf_digest:
+        return "changed"
+    if old.mode != new.mode:
+        return "mode"
+    return "line-ends" if strict and old.digest != new.digest else None

@@ -1,0 +1,1 @@
+"""One module for each verb: gather, plan, apply, and return a result."""

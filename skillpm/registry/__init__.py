@@ -1,0 +1,1 @@
+"""Finding skills in a source, whether it is a git commit, a folder or a zip."""
