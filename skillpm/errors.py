@@ -1,6 +1,17 @@
 """The errors that users see: a cause, a next step and an exit code."""
 
+import errno
 from collections.abc import Iterable
+
+_HINTS = {
+    errno.ENOSPC: "Free some space and try again",
+    errno.EDQUOT: "Free some space and try again",
+    errno.EACCES: "Check its permissions",
+    errno.EPERM: "Check its permissions",
+    errno.EROFS: "Choose a folder that can be written",
+    errno.ENOENT: "Check the path",
+    errno.EXDEV: "Skills are staged beside their skills folder, so mount the folder above it instead",
+}
 
 
 class SkillpmError(Exception):
@@ -20,6 +31,22 @@ class NeedsDecision(SkillpmError):
     exit_code = 1
 
 
+def explain(error: BaseException) -> SkillpmError | None:
+    """What to tell the user about `error`, unless it is a fault in skillpm."""
+    if isinstance(error, SkillpmError):
+        return error
+    if isinstance(error, OSError):
+        path = error.filename2 or error.filename
+        return SkillpmError(f"{path}: {error.strerror}" if path else str(error), _HINTS.get(error.errno or 0, ""))
+    name = getattr(error, "sqlite_errorname", None)
+    if name == "SQLITE_FULL":
+        return explain(OSError(errno.ENOSPC, "No space left on device"))
+    if name:
+        hint = "Check that skillpm's data and cache folders are writable and have room, or run `skillpm cache clean`"
+        return SkillpmError(f"Cannot use skillpm's store or cache: {error}", hint)
+    return None
+
+
 def quoted(names: Iterable[object], most: int = 5) -> str:
     """`a`, `b` and 3 more."""
     items = [f"`{name}`" for name in names]
@@ -36,3 +63,13 @@ def check_format(found: object, supported: int, where: object) -> None:
         )
     if found != supported:
         raise ValueError(f"`version` should be {supported}")
+
+
+def suggestion(mistyped: str, names: Iterable[str]) -> str:
+    """A hint that names what may have been meant, or nothing."""
+    from difflib import get_close_matches
+
+    names = sorted(set(names))
+    close = get_close_matches(mistyped.lower(), names, n=3, cutoff=0.7)
+    close += [name for name in names if mistyped.lower() in name and name not in close][:3]
+    return f"Did you mean {quoted(close)}?" if close else ""

@@ -53,10 +53,9 @@ class File:
     private: bool = field(default=False, compare=False)  # readable by its owner alone, and to stay so
 
     @classmethod
-    def of(cls, data: bytes, mode: Mode = Mode.FILE, reread: Callable[[], bytes] | None = None) -> Self:
-        """With `reread`, the bytes are not kept in memory."""
+    def of(cls, data: bytes, mode: Mode = Mode.FILE) -> Self:
         digest, lf = digest_of(data), to_lf(data)
-        return cls(digest, digest if len(lf) == len(data) else digest_of(lf), mode, reread or (lambda: data))
+        return cls(digest, digest if len(lf) == len(data) else digest_of(lf), mode, lambda: data)
 
     def respell(self, data: bytes) -> bytes | None:
         """This file's exact bytes, if `data` is them but for line ends."""

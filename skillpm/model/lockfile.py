@@ -1,0 +1,277 @@
+"""The lockfile, which says what is wanted, and receipts, which say what a copy started from."""
+
+import json
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+from skillpm.errors import SkillpmError, check_format
+from skillpm.model.paths import check_name, check_paths, collisions
+from skillpm.model.source import Kind, Origin, Source
+from skillpm.model.tree import File, Mode, Tree, decode, digest_of
+
+FORMAT = 1
+T = TypeVar("T")
+
+_FILE = re.compile(r"sha256:([0-9a-f]{64})(?: lf:([0-9a-f]{64}))?( executable)?")
+_GIT_ID = re.compile(r"[0-9a-f]{40}")
+_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
+_RECOVER = "Restore it from version control or a backup. The file was left as it is"
+
+
+class Pin(NamedTuple):
+    """Exactly which bytes a skill is, and where to get them again."""
+
+    origin: Origin | None  # None for a fork of a hand-written skill
+    files: Tree  # upstream's content: the base
+    commit: str | None = None
+    tag: str | None = None
+    tree_id: str | None = None  # git's id for `files`: while upstream has the same one, there is no update
+    version: str | None = None
+    title: str | None = None  # the `name:` in its frontmatter, where that is not upstream's name for the folder
+    rename: str | None = None
+    changes: Mapping[str, File | None] = {}  # what the new name and the saved edit make of `files`
+    edit_patch: str | None = None  # the digest of the patch that holds the saved edit
+    content_patch: str | None = None  # likewise for `files`, where they cannot be fetched again
+
+    @property
+    def expected(self) -> Tree:
+        """What a copy with no unsaved edit holds."""
+        if not self.changes:
+            return self.files
+        return {path: file for path, file in {**self.files, **self.changes}.items() if file}
+
+    @property
+    def patches(self) -> dict[str, str | None]:
+        return {"edit": self.edit_patch, "content": self.content_patch}
+
+    @property
+    def label(self) -> str | None:
+        return self.version or self.tag or (self.commit and self.commit[:7])
+
+    @property
+    def digests(self) -> set[str]:
+        return {file.digest for file in (*self.files.values(), *self.changes.values()) if file}
+
+
+class Entry(NamedTuple):
+    pin: Pin
+    folders: tuple[str, ...]  # the skills folders that hold a copy
+    needs: tuple[str, ...] = ()  # siblings that it links to
+    shared: bool = False  # here only because another skill needs it
+    no_deps: bool = False
+    fork_of: str | None = None
+    disabled: bool = False
+
+
+Entries = Mapping[str, Entry]
+
+
+class Receipt(NamedTuple):
+    owner: str  # which lockfile the copy belongs to: two scopes can share a folder
+    pin: Pin
+
+
+def fingerprint(pin: Pin) -> str:
+    return digest_of(json.dumps(pin_to_json("", pin)).encode())
+
+
+class ConflictedLockfile(SkillpmError):
+    """It has git's conflict markers."""
+
+
+def dump_lockfile(entries: Entries) -> bytes:
+    return _dump({"skills": {name: entry_to_json(name, entries[name]) for name in sorted(entries)}})
+
+
+def parse_lockfile(data: bytes, where: object) -> dict[str, Entry]:
+    text = decode(data)
+    try:
+        document = json.loads(text, object_pairs_hook=_unique)
+        check_format(document["version"], FORMAT, where)
+    except json.JSONDecodeError as error:
+        if marker := _MARKER.search(text):
+            line = text.count("\n", 0, marker.start()) + 1
+            raise ConflictedLockfile(
+                f"{where} has git's conflict markers (line {line})",
+                "Run `skillpm sync`, which repairs it if the two sides changed different skills",
+            ) from None
+        cause = "it is not UTF-8" if "\0" in text else f"line {error.lineno}: {error.msg}"
+        raise SkillpmError(f"{where} is damaged ({cause})", _RECOVER) from None
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise SkillpmError(f"{where} is damaged ({_cause(error)})", _RECOVER) from None
+    entries, place = {}, ""
+    try:
+        for name, fields in _field(document, "skills", dict).items():
+            place = f"in `{name}`: "
+            entries[check_name(name)] = entry_from_json(name, fields)
+        for first, second in collisions(entries):
+            place = ""
+            raise ValueError(f"`{first}` and `{second}` differ only by case")
+    except (KeyError, TypeError, ValueError, SkillpmError) as error:
+        raise SkillpmError(f"{where} is damaged ({place}{_cause(error)})", _RECOVER) from None
+    return entries
+
+
+def dump_receipt(name: str, receipt: Receipt) -> bytes:
+    return _dump({"owner": receipt.owner, **pin_to_json(name, receipt.pin)})
+
+
+def parse_receipt(name: str, data: bytes, where: object) -> Receipt | None:
+    """None if it is damaged: a copy without a receipt is only ever treated with more care."""
+    try:
+        fields = json.loads(decode(data))
+        check_format(fields["version"], FORMAT, where)
+    except (KeyError, TypeError, ValueError, RecursionError):
+        return None
+    try:
+        return Receipt(_field(fields, "owner", str), pin_from_json(name, fields))
+    except (KeyError, TypeError, ValueError, SkillpmError):
+        return None
+
+
+def entry_to_json(name: str, entry: Entry) -> dict[str, Any]:
+    fields = {key: value for key, value in entry._asdict().items() if value and key != "pin"}
+    pin = pin_to_json(name, entry.pin)
+    hashes = {key: pin.pop(key) for key in ("changes", "files") if key in pin}
+    return pin | fields | hashes
+
+
+def entry_from_json(name: str, fields: Any) -> Entry:
+    folders = _texts(fields, "folders")
+    if not folders:
+        raise KeyError("folders")
+    return Entry(
+        pin_from_json(name, fields),
+        folders,
+        needs=_texts(fields, "needs"),
+        shared=bool(_optional(fields, "shared", bool)),
+        no_deps=bool(_optional(fields, "no_deps", bool)),
+        fork_of=_optional(fields, "fork_of", str),
+        disabled=bool(_optional(fields, "disabled", bool)),
+    )
+
+
+def pin_to_json(name: str, pin: Pin) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if origin := pin.origin:
+        fields = {
+            "source": _source_text(origin.source),
+            "path": origin.path or ".",
+            "upstream_name": origin.name if origin.name != name else None,
+            "via": origin.via and _source_text(origin.via),
+            "listed_as": origin.listed_as,
+            "asked": origin.ref,
+        }
+    fields |= {
+        "tag": pin.tag,
+        "commit": pin.commit,
+        "tree": pin.tree_id,
+        "skill_version": pin.version,
+        "title": pin.title,
+        "rename": pin.rename,
+        "content_patch": pin.content_patch,
+        "edit_patch": pin.edit_patch,
+        "changes": {path: file and _file_text(file) for path, file in sorted(pin.changes.items())},
+        "files": {path: _file_text(file) for path, file in sorted(pin.files.items())},
+    }
+    return {key: value for key, value in fields.items() if value}
+
+
+def pin_from_json(name: str, fields: Any) -> Pin:
+    origin = None
+    if source := _optional(fields, "source", str):
+        path, via = _field(fields, "path", str), _optional(fields, "via", str)
+        origin = Origin(
+            _parse_source(source),
+            "" if path == "." else path,
+            _optional(fields, "upstream_name", str) or name,
+            _optional(fields, "asked", str),
+            _parse_source(via) if via else None,
+            _optional(fields, "listed_as", str),
+        )
+    changes = _optional(fields, "changes", dict) or {}
+    pin = Pin(
+        origin,
+        {path: _parse_file(text) for path, text in _field(fields, "files", dict).items()},
+        commit=_git_id(fields, "commit"),
+        tag=_optional(fields, "tag", str),
+        tree_id=_git_id(fields, "tree"),
+        version=_optional(fields, "skill_version", str),
+        title=_optional(fields, "title", str),
+        rename=_optional(fields, "rename", str),
+        changes={path: None if text is None else _parse_file(text) for path, text in changes.items()},
+        edit_patch=_optional(fields, "edit_patch", str),
+        content_patch=_optional(fields, "content_patch", str),
+    )
+    if not pin.files:
+        raise ValueError("`files` is empty")
+    check_paths(pin.files, _RECOVER)
+    if changes:
+        check_paths(pin.expected, _RECOVER)
+    return pin
+
+
+def _dump(fields: dict[str, Any]) -> bytes:
+    return (json.dumps({"version": FORMAT, **fields}, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def _source_text(source: Source) -> str:
+    return source.location if source.is_url else f"{source.kind}::{source.location}"
+
+
+def _parse_source(text: str) -> Source:
+    kind, separator, location = text.partition("::")
+    return Source(Kind(kind), location) if separator and kind.isalpha() else Source(Kind.GIT, text)
+
+
+def _file_text(file: File) -> str:
+    lf = f" lf:{file.lf_digest}" if file.lf_digest != file.digest else ""
+    return f"sha256:{file.digest}{lf}{' executable' if file.mode is Mode.EXECUTABLE else ''}"
+
+
+def _parse_file(text: object) -> File:
+    if not isinstance(text, str) or not (found := _FILE.fullmatch(text)):
+        raise ValueError(f"`{text}` is not a SHA-256 hash")
+    return File(found[1], found[2] or found[1], Mode.EXECUTABLE if found[3] else Mode.FILE)
+
+
+def _field(fields: Any, key: str, kind: type[T]) -> T:
+    value = fields[key]
+    if not isinstance(value, kind):
+        raise ValueError(f"`{key}` has the wrong type")
+    return value
+
+
+def _optional(fields: Any, key: str, kind: type[T]) -> T | None:
+    return _field(fields, key, kind) if key in fields else None
+
+
+def _texts(fields: Any, key: str) -> tuple[str, ...]:
+    values = _optional(fields, key, list) or []
+    if not all(isinstance(value, str) for value in values):
+        raise ValueError(f"`{key}` has the wrong type")
+    return tuple(values)
+
+
+def _git_id(fields: Any, key: str) -> str | None:
+    value = _optional(fields, key, str)
+    if value is not None and not _GIT_ID.fullmatch(value):
+        raise ValueError(f"`{key}` is not a git id")
+    return value
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON parsers keep the last of two equal keys, and a bad merge would lose an entry that way."""
+    fields = dict(pairs)
+    if len(fields) != len(pairs):
+        keys = sorted(key for key, _ in pairs)
+        raise ValueError(f"`{next(a for a, b in pairwise(keys) if a == b)}` is given twice")
+    return fields
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"`{error.args[0]}` is missing"
+    return "it has the wrong shape" if isinstance(error, TypeError | RecursionError) else str(error)

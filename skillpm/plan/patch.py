@@ -1,0 +1,130 @@
+"""Unified diffs: for people to read, and as the stored form of saved edits and content.
+
+A stored patch holds no carriage return, so git's line-end conversion cannot harm it. Line ends and modes come back
+from the lockfile's hashes, against which every result is checked.
+"""
+
+import base64
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from skillpm.errors import check_format
+from skillpm.model.tree import File, Mode, Tree, differences, is_text, to_lf
+from skillpm.plan.lines import opcodes
+
+FORMAT = 1
+_CONTEXT = 3
+_NO_NEWLINE = b"\n\\ No newline at end of file\n"
+_BASE64 = b"base64\n"
+_HUNK = re.compile(rb"@@ -(\d+),(\d+) ")
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
+_GIT_MODES = {Mode.FILE: b"100644", Mode.EXECUTABLE: b"100755", Mode.LINK: b"120000"}
+
+
+def unified_diff(old: Tree, new: Tree, prefix: str = "") -> bytes:
+    return b"".join(
+        part
+        for path, _ in differences(old, new)
+        for part in _section(prefix + path, old.get(path), new.get(path), stored=False)
+    )
+
+
+def make_patch(old: Tree, new: Tree) -> bytes:
+    parts = [b"skillpm patch %d: written by skillpm, and checked against the lockfile\n" % FORMAT]
+    for path, _ in differences(old, new, strict=True):
+        parts += _section(path, old.get(path), new.get(path), stored=True)
+    return b"".join(parts)
+
+
+def apply_patch(old: Tree, patch: bytes, wanted: Tree, where: object) -> dict[str, File]:
+    """`wanted`, with content. Raises `ValueError` unless that is what `patch` makes of `old`."""
+    title, *sections = re.split(rb"(?m)^(?=diff --git )", to_lf(patch))
+    version = re.match(rb"skillpm patch (\d+)", title)
+    check_format(version and int(version[1]), FORMAT, where)
+    bodies = {section[: section.find(b"\n") + 1]: section for section in sections}
+    result = {}
+    for path, file in wanted.items():
+        data = old[path].read() if path in old else b""
+        if section := bodies.get(_title(path)):
+            _, is_base64, encoded = section.partition(b"\n" + _BASE64)
+            data = base64.b64decode(encoded) if is_base64 else _apply_hunks(to_lf(data), section)
+        if (exact := file.respell(data)) is None:
+            raise ValueError(f"it does not give the locked `{path}`")
+        result[path] = File.of(exact, file.mode)
+    return result
+
+
+def changes_between(old: Tree, new: Tree) -> Mapping[str, File | None]:
+    return {path: new.get(path) for path, _ in differences(old, new, strict=True)}
+
+
+def _title(path: str) -> bytes:
+    return f"diff --git a/{path} b/{path}\n".encode("utf-8", "surrogateescape")
+
+
+def _section(path: str, old: File | None, new: File | None, *, stored: bool) -> Iterator[bytes]:
+    yield _title(path)
+    if old and new and old.mode != new.mode:
+        yield b"old mode %s\nnew mode %s\n" % (_GIT_MODES[old.mode], _GIT_MODES[new.mode])
+    elif only := (None if old and new else old or new):
+        yield b"%s file mode %s\n" % (b"new" if new else b"deleted", _GIT_MODES[only.mode])
+    if old and new and old.digest == new.digest:
+        return
+    before, after = (to_lf(file.read()) if file else b"" for file in (old, new))
+    readable = _survives_git if stored else is_text
+    if readable(before) and readable(after) and not (stored and new and new.respell(after) is None):
+        if before != after:
+            # Like git, end a name that has spaces with a tab, so that `patch` knows where it stops.
+            name = path.encode("utf-8", "surrogateescape") + (b"\t" if " " in path and not stored else b"")
+            yield b"--- %s\n+++ %s\n" % (b"a/" + name if old else b"/dev/null", b"b/" + name if new else b"/dev/null")
+            yield from _hunks(_LINE.findall(before), _LINE.findall(after))
+    elif not stored:
+        yield b"Binary files differ\n"
+    elif new:
+        yield _BASE64 + base64.encodebytes(new.read())
+
+
+def _survives_git(data: bytes) -> bool:
+    return is_text(data) and b"\r" not in data and data.decode("utf-8", "ignore").encode() == data
+
+
+def _hunks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[bytes]:
+    groups: list[list[tuple[int, int, int, int]]] = []
+    for tag, i1, i2, j1, j2 in opcodes(old, new):
+        if tag != "equal":
+            if not groups or i1 - groups[-1][-1][1] > 2 * _CONTEXT:
+                groups.append([])
+            groups[-1].append((i1, i2, j1, j2))
+    for group in groups:
+        lead, trail = min(_CONTEXT, group[0][0]), min(_CONTEXT, len(old) - group[-1][1])
+        at, end = group[0][0] - lead, group[-1][1] + trail
+        yield b"@@ -%s +%s @@\n" % (_span(at, end), _span(group[0][2] - lead, group[-1][3] + trail))
+        for i1, i2, j1, j2 in group:
+            yield from (*_marked(b" ", old[at:i1]), *_marked(b"-", old[i1:i2]), *_marked(b"+", new[j1:j2]))
+            at = i2
+        yield from _marked(b" ", old[at:end])
+
+
+def _span(start: int, end: int) -> bytes:
+    return b"%d,%d" % (start + (end > start), end - start)
+
+
+def _marked(mark: bytes, lines: Sequence[bytes]) -> Iterator[bytes]:
+    for line in lines:
+        # A blank context line goes without its space, which hooks that trim whitespace would take.
+        yield b"\n" if mark + line == b" \n" else mark + (line if line.endswith(b"\n") else line + _NO_NEWLINE)
+
+
+def _apply_hunks(data: bytes, section: bytes) -> bytes:
+    old, result, at = _LINE.findall(data), [], 0
+    for hunk in re.split(rb"(?m)^(?=@@ )", section)[1:]:
+        if not (span := _HUNK.match(hunk)):
+            raise ValueError("a hunk is damaged")
+        start = int(span[1]) - bool(int(span[2]))
+        result += old[at:start]
+        at = start + int(span[2])
+        lines = _LINE.findall(hunk)[1:]
+        for line, following in zip(lines, [*lines[1:], b""], strict=True):
+            if line[:1] in b" +\n":
+                result.append((line[1:] or b"\n")[: -1 if following.startswith(b"\\") else None])
+    return b"".join(result + old[at:])
