@@ -1,0 +1,56 @@
+"""One remote's objects and last known refs. Everything here can be fetched again."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Iterable
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from skillpm.database import Database
+from skillpm.errors import SkillpmError
+
+KINDS = {1: b"commit", 2: b"tree", 3: b"blob", 4: b"tag"}
+_SCHEMA = "CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT)"
+
+
+def object_id(kind: int, size: int, chunks: Iterable[bytes]) -> str:
+    digest = hashlib.sha1(b"%s %d\0" % (KINDS[kind], size), usedforsecurity=False)
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+class Cache(Database):
+    """Objects stay deflated as they arrived. Packs would pile up with every update, and slow each look-up."""
+
+    def __init__(self, folder: Path, url: str, *, keep: bool) -> None:
+        """Without `keep`, what is fetched goes to a copy that is thrown away."""
+        path = folder / f"{hashlib.sha256(url.encode()).hexdigest()[:24]}.db"
+        if keep:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        super().__init__(path if keep else None, _SCHEMA, durable=False)
+        if not keep and path.exists():
+            self.copy_from(path)
+
+    def inflated(self, key: str) -> tuple[int, bytes]:
+        [(kind, size)] = self.run("SELECT kind, size FROM blobs WHERE key = ?", key) or [(0, 0)]
+        inflater, buffer = zlib.decompressobj(), BytesIO()
+        try:
+            for chunk in self.chunks(key):
+                buffer.write(inflater.decompress(chunk))
+        except zlib.error:
+            kind = 0
+        data = buffer.getvalue()
+        # The cache is not written durably, and a first install has no locked hash to catch damage.
+        if not kind or object_id(kind, size, [data]) != key:
+            raise SkillpmError(f"The cached git object {key} is missing or damaged", "Run `skillpm cache clean`")
+        return kind, data
+
+    def note(self, key: str) -> Any:
+        return json.loads(self.value("SELECT value FROM notes WHERE key = ?", key) or "null")
+
+    def set_note(self, key: str, value: object) -> None:
+        if self.note(key) != value:
+            self.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", key, json.dumps(value))

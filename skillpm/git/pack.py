@@ -1,0 +1,98 @@
+"""Moving a received pack into the cache.
+
+dulwich's own readers inflate each object whole before anyone can see its size, so a pack of a few megabytes could
+take gigabytes of memory. This one streams, and inflates each object once.
+"""
+
+import zlib
+from collections.abc import Iterator
+
+from dulwich.pack import OFS_DELTA, REF_DELTA, apply_delta
+
+from skillpm.errors import SkillpmError
+from skillpm.git.cache import Cache, object_id
+from skillpm.model import limits
+
+_HEADER = 12
+_EXPANSION = 4096 * limits.MB
+
+
+class _Reader:
+    def __init__(self, pack: memoryview, at: int = 0) -> None:
+        self.pack = pack
+        self.at = at
+
+    def take(self, count: int) -> bytes:
+        self.at += count
+        return bytes(self.pack[self.at - count : self.at])
+
+    def varint(self) -> list[int]:
+        """The bytes of a number whose high bits say that it goes on."""
+        found = [self.take(1)[0]]
+        while found[-1] & 0x80:
+            found.append(self.take(1)[0])
+        return found
+
+    def header(self) -> tuple[int, int]:
+        first, *rest = self.varint()
+        return first >> 4 & 7, first & 15 | _little_endian(rest) << 4
+
+    def base_distance(self) -> int:
+        distance = -1
+        for byte in self.varint():
+            distance = (distance + 1) << 7 | byte & 0x7F
+        return distance
+
+    def inflate(self, size: int) -> Iterator[bytes]:
+        inflater, step = zlib.decompressobj(), min(size + 64, 1 << 16)
+        while not inflater.eof:
+            piece = inflater.unconsumed_tail or self.take(min(step, len(self.pack) - self.at))
+            chunk = inflater.decompress(piece, limits.MB)
+            size -= len(chunk)
+            if size < 0 or not (piece or chunk):
+                raise ValueError("an object has the wrong size")
+            yield chunk
+        self.at -= len(inflater.unused_data)
+
+
+def _little_endian(groups: list[int]) -> int:
+    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(groups))
+
+
+def unpack(pack: memoryview, cache: Cache) -> None:
+    """Git sends a delta after its base, and the client asks for no thin packs."""
+    reader, room = _Reader(pack, _HEADER), _EXPANSION
+    ids: dict[int, str] = {}
+    for _ in range(int.from_bytes(pack[8:_HEADER])):
+        offset = reader.at
+        kind, size = reader.header()
+        if kind in (OFS_DELTA, REF_DELTA):
+            base = ids[offset - reader.base_distance()] if kind == OFS_DELTA else reader.take(20).hex()
+            _check_size(max(size, cache.size(base) or 0), limits.SKILL_BYTES)
+            kind, data = _undelta(cache, base, b"".join(reader.inflate(size)))
+            size = len(data)
+            ids[offset] = object_id(kind, size, [data])
+            cache.put(ids[offset], zlib.compress(data, level=0), size, kind)
+        else:
+            _check_size(size, room if kind == 3 else limits.SKILL_BYTES)
+            start = reader.at
+            ids[offset] = object_id(kind, size, reader.inflate(size))
+            with pack[start : reader.at] as deflated:
+                cache.put(ids[offset], deflated, size, kind)
+        _check_size(size, room)
+        room -= size
+
+
+def _undelta(cache: Cache, base: str, delta: bytes) -> tuple[int, bytes]:
+    sizes = _Reader(memoryview(delta))
+    sizes.varint()  # of the base
+    _check_size(_little_endian(sizes.varint()), limits.SKILL_BYTES)
+    kind, data = cache.inflated(base)
+    return kind, b"".join(apply_delta(data, delta))
+
+
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        raise SkillpmError(
+            "The repository expands to more than skillpm will unpack", "See the limits in docs/reference.md"
+        )

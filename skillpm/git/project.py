@@ -1,0 +1,50 @@
+"""What the git repository around a project has to say about its files."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def _around(folder: Path) -> Iterator[Any]:
+    top = next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+    if top is None:
+        yield None
+        return
+    from dulwich.errors import NotGitRepository
+    from dulwich.repo import Repo, UnsupportedExtension
+
+    try:
+        repo = Repo(top)
+    except (NotGitRepository, UnsupportedExtension, OSError):
+        yield None
+        return
+    with repo:
+        yield repo
+
+
+def ignored(root: Path, paths: Iterable[Path]) -> set[Path]:
+    """Those of `paths` that `git add` would leave out."""
+    with _around(root) as repo:
+        if repo is None:
+            return set()
+        from dulwich.ignore import IgnoreFilterManager
+
+        rules = IgnoreFilterManager.from_repo(repo)
+        return {path for path in paths if rules.is_ignored(path.relative_to(repo.path).as_posix())}
+
+
+def conflict_sides(file: Path) -> tuple[bytes | None, bytes, bytes] | None:
+    """The ancestor's, our and their version of `file`, while git holds a merge of it open."""
+    with _around(file.parent) as repo:
+        if repo is None:
+            return None
+        from dulwich.index import ConflictedIndexEntry
+
+        index, name = repo.open_index(), file.relative_to(repo.path).as_posix().encode()
+        entry = index[name] if name in index else None  # noqa: SIM401 - an index has no `get`
+        if not isinstance(entry, ConflictedIndexEntry) or not entry.this or not entry.other:
+            return None
+        ancestor = repo[entry.ancestor.sha].data if entry.ancestor else None
+        return ancestor, repo[entry.this.sha].data, repo[entry.other.sha].data
