@@ -1,0 +1,37 @@
+"""DesireCore's market, where `skills/<id>/entry.json` points at a skill or a collection in another repository."""
+
+import posixpath
+from collections.abc import Iterator
+
+from skillpm.registry.offer import Json, Offer, Pointer
+
+ENTRY = "entry.json"
+
+
+def market_offers(path: str, entry: Json) -> Iterator[Offer]:
+    source, name = entry["source"], posixpath.basename(posixpath.dirname(path))
+    if not source["repoUrl"].text:
+        return
+    children = entry["children"].items
+    pointer = Pointer(
+        source["kind"].text or "git",
+        source["repoUrl"].text,
+        source["path"].text.strip("/"),
+        source["ref"].text or source["repoBranch"].text or None,
+    )
+    yield _described(Offer(name, path, pointer._replace(collection=bool(children))), entry)
+    for child in children:
+        inside = posixpath.join(pointer.path, child["path"].text).strip("/")
+        yield _described(Offer(child["id"].text, path, pointer._replace(path=inside), group=name), child)
+
+
+def _described(offer: Offer, entry: Json) -> Offer:
+    locales = entry["i18n"].items
+    texts = [entry["category"], *entry["tags"].items, *(text for locale in locales for text in locale.items)]
+    descriptions = [locale["shortDesc"].text for locale in (entry["i18n"]["en-US"], *locales)]
+    return offer._replace(
+        title=entry["name"].text,
+        description=next(filter(None, descriptions), ""),
+        version=entry["latestVersion"].text or entry["version"].text or None,
+        keywords=" ".join(text.text for text in texts),
+    )

@@ -1,0 +1,61 @@
+"""From what was asked for (a version, a range, a branch, a tag or a commit) to a commit."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from skillpm.errors import SkillpmError, quoted
+from skillpm.git.repository import Repository
+
+_TAGS = "refs/tags/"
+
+
+class UnknownRef(SkillpmError):
+    pass
+
+
+class Choice(NamedTuple):
+    commit: str | None
+    tag: str | None = None
+    by_declared: bool = False  # no tag fits, so the version that the skill declares has to
+
+
+def is_commit(ref: str | None) -> bool:
+    return bool(ref and re.fullmatch(r"[0-9a-f]{40}", ref))
+
+
+def tags_of(refs: Mapping[str, str]) -> dict[str, str]:
+    return {name.removeprefix(_TAGS): commit for name, commit in refs.items() if name.startswith(_TAGS)}
+
+
+def choose(repository: Repository, ref: str | None, name: str) -> Choice:
+    if ref is None or ref == "HEAD":
+        return Choice(repository.head())
+    if is_commit(ref):
+        return Choice(ref)
+    from skillpm.model.version import allows, parse_range, tagged_versions
+
+    refs, wanted = repository.refs(), parse_range(ref)
+    tags = tags_of(refs)
+    if ref in tags:
+        return Choice(tags[ref], ref)
+    if commit := refs.get(f"refs/heads/{ref}"):
+        return Choice(commit)
+    versions = tagged_versions(tags, name)
+    if wanted is not None and (fitting := [version for version in versions if allows(wanted, version)]):
+        return Choice(tags[versions[max(fitting)]], versions[max(fitting)])
+    if re.fullmatch(r"[0-9a-f]{7,39}", ref):
+        commits = [commit for commit in repository.history(refs.values()) if commit.startswith(ref)]
+        if len(commits) == 1:
+            return Choice(commits[0])
+    if wanted is not None:
+        return Choice(repository.head(), by_declared=True)
+    known = [*versions_of(repository, name)[:5], *(r.removeprefix("refs/heads/") for r in refs if "/heads/" in r)]
+    raise UnknownRef(f"{repository.label} has no branch, tag, commit or version `{ref}`", f"It has {quoted(known, 10)}")
+
+
+def versions_of(repository: Repository, name: str) -> list[str]:
+    """Those that tags give to the skill, the newest first."""
+    from skillpm.model.version import tagged_versions
+
+    return [str(version) for version in sorted(tagged_versions(tags_of(repository.refs()), name), reverse=True)]
