@@ -1,0 +1,111 @@
+"""skillpm's own folders, and the two scopes."""
+
+import os
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+import platformdirs
+
+from skillpm.errors import SkillpmError
+from skillpm.model.paths import path_fault
+
+LOCKFILE = "skillpm.lock"
+RECEIPTS = ".skillpm"
+PATCHES = "skillpm.d"
+
+
+def real(path: str | Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+@cache
+def config_folder() -> Path:
+    return real(platformdirs.user_config_dir("skillpm", appauthor=False))
+
+
+@cache
+def data_folder() -> Path:
+    # On macOS and Windows this is the config folder, which people copy between machines.
+    return real(platformdirs.user_data_dir("skillpm", appauthor=False)) / "store"
+
+
+@cache
+def cache_folder() -> Path:
+    return real(platformdirs.user_cache_dir("skillpm", appauthor=False))
+
+
+def tilde(path: str | Path) -> str:
+    """`path` as another machine of the same user would spell it."""
+    path = Path(os.path.abspath(os.path.expanduser(path)))
+    homes = (home for home in (Path.home(), real("~")) if path.is_relative_to(home))
+    return next((f"~/{path.relative_to(home).as_posix()}" for home in homes), str(path))
+
+
+def staging_area(folder: Path) -> Path:
+    """Beside a skills folder: an agent would load a half-written copy from inside it."""
+    area = folder.parent
+    while area.name in ("skills", "skill"):
+        area = area.parent
+    return area
+
+
+class Scope:
+    def __init__(self, root: Path, *, is_project: bool) -> None:
+        self.root, self.is_project = root, is_project
+        self.name = "project" if is_project else "global"
+        self.key = str(root) if is_project else "global"
+        self.lockfile = root / LOCKFILE
+        self._folders: dict[str, Path] = {}
+
+    @classmethod
+    def find(cls, *, project: bool = False, user: bool = False) -> "Scope":
+        if project and user:
+            raise SkillpmError("`--project` and `--global` exclude each other", "Give one of them")
+        if not user:
+            here = Path.cwd()
+            roots = (place for place in (here, *here.parents) if os.path.lexists(place / LOCKFILE))
+            root = next(roots, here if project else None)
+            if root and root != config_folder():
+                return cls(root, is_project=True)
+        return cls(config_folder(), is_project=False)
+
+    def resolve(self, text: str) -> Path:
+        """The real place of a path as the lockfile spells it."""
+        if text not in self._folders:
+            path = real(self.root / text) if self.is_project else real(self.root / os.path.expanduser(text))
+            if self.is_project and not self.holds(path):
+                # A cloned project must not be able to write to the rest of the machine, by a path or by a link.
+                raise SkillpmError(
+                    f"`{text}` is not a folder inside the project at {self.root}",
+                    "A project keeps its skills inside itself; use `--global` for any other folder",
+                )
+            self._folders[text] = path
+        return self._folders[text]
+
+    def holds(self, path: Path) -> bool:
+        return path == self.root or (path.is_relative_to(self.root) and not path_fault(self._relative(path)))
+
+    def spell(self, path: str | Path) -> str:
+        """`path` as the lockfile would have it."""
+        if not self.is_project:
+            return tilde(path)
+        self.resolve(os.path.abspath(os.path.expanduser(path)))
+        return self._relative(real(path))
+
+    def _relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def show(self, path: Path) -> str:
+        """`path` for a message."""
+        return os.path.relpath(path) if self.is_project and path.is_relative_to(self.root) else tilde(path)
+
+    def patch(self, name: str, kind: str) -> Path:
+        return self.resolve(PATCHES) / f"{name}.{kind}.patch"
+
+    def owner(self, folder: Path) -> str:
+        """How a receipt in `folder` names this scope, in a way that holds in every clone."""
+        return "/".join([".."] * len(folder.relative_to(self.root).parts) + [LOCKFILE]) if self.is_project else "global"
+
+    def private_folder(self, purpose: str, key: str = "") -> Path:
+        return data_folder() / purpose / sha256(os.fsencode(self.key + key)).hexdigest()[:12]

@@ -1,0 +1,112 @@
+"""Reading what is on disk into a `Tree`. Every byte is hashed every time: sizes and dates prove nothing."""
+
+import os
+import stat
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm.errors import NeedsDecision
+from skillpm.model.change import ITSELF
+from skillpm.model.paths import is_disposable, is_litter
+from skillpm.model.tree import SKILL_MD, File, Mode, Tree, digest_of
+
+
+class ChangedMeanwhile(NeedsDecision):
+    def __init__(self, path: str | Path) -> None:
+        super().__init__(f"{path} changed while skillpm was working, so nothing was written", "Run the command again")
+
+
+class Folder(NamedTuple):
+    tree: Tree
+    litter: list[str]
+
+
+def read_file(path: Path) -> File | None:
+    """One of skillpm's own small files. Its bytes are kept, so that what was hashed is what gets parsed."""
+    try:
+        return _read(str(path), os.lstat(path).st_mode, None, keep=True)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def read_tree(path: Path, like: Tree | None = None, *, whole: bool = False) -> Tree | None:
+    folder = read_folder(path, like, whole=whole)
+    return folder.tree if folder else None
+
+
+def read_folder(path: Path, like: Tree | None = None, *, whole: bool = False) -> Folder | None:
+    """`like` is what should be there: its files count even if they look like litter.
+
+    With `whole`, so does all the litter that cannot be made again.
+    """
+    like = like or {}
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if not stat.S_ISDIR(status.st_mode):
+        return Folder({ITSELF: _read(str(path), status.st_mode, None)}, [])
+    tree: dict[str, File] = {}
+    litter: list[str] = []
+    pending = [(str(path), "", False)]
+    while pending:
+        folder, prefix, in_litter = pending.pop()
+        with os.scandir(folder) as scan:
+            entries = list(scan)
+        if prefix and not entries and ((whole and not in_litter) or _is_folder(like.get(prefix[:-1]))):
+            tree[prefix[:-1]] = File.of(b"", Mode.FOLDER)
+        for entry in entries:
+            name = prefix + entry.name
+            littered = in_litter or (is_disposable(entry.name) if whole else is_litter(entry.name))
+            if entry.is_dir(follow_symlinks=False):
+                # Litter is searched too: agents load a SKILL.md from `node_modules` like any other.
+                pending.append((entry.path, name + "/", littered))
+            elif (littered and entry.name != SKILL_MD and name not in like) or not (
+                entry.is_symlink() or entry.is_file()
+            ):
+                litter.append(name)
+            else:
+                tree[name] = _read(entry.path, entry.stat(follow_symlinks=False).st_mode, like.get(name))
+    return Folder(tree, litter)
+
+
+def _is_folder(file: File | None) -> bool:
+    return file is not None and file.mode is Mode.FOLDER
+
+
+def _read(path: str, bits: int, like: File | None, *, keep: bool = False) -> File:
+    if stat.S_ISLNK(bits):
+        return File.of(os.fsencode(os.readlink(path)), Mode.LINK)
+    # Windows has no executable bit, so there a file has the one that it should have.
+    executable = like is not None and like.mode is Mode.EXECUTABLE if os.name == "nt" else bits & 0o100
+    file = File.of(_bytes(path), Mode.EXECUTABLE if executable else Mode.FILE)
+    file.private = not bits & 0o077
+    if not keep:
+        file.read = partial(_reread, path, file.digest)
+    return file
+
+
+def _bytes(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
+def _reread(path: str, digest: str) -> bytes:
+    if digest_of(data := _bytes(path)) != digest:
+        raise ChangedMeanwhile(path)
+    return data
+
+
+def skill_files(folder: Path, skip: Iterable[Path] = ()) -> list[Path]:
+    """Every SKILL.md that an agent scanning `folder` would find: at any depth, and through links."""
+    found, seen = [], set(map(str, skip))
+    for place, folders, files in os.walk(folder, followlinks=True):
+        if (target := os.path.realpath(place)) in seen:
+            folders.clear()
+        elif SKILL_MD in files:
+            found.append(Path(place, SKILL_MD))
+        seen.add(target)
+        folders[:] = sorted(name for name in folders if os.path.join(target, name) not in seen)
+    return found
