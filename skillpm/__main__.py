@@ -1,0 +1,3 @@
+from skillpm.cli.main import main
+
+main()

@@ -1,0 +1,70 @@
+"""How the result of a changing command reads."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from skillpm.cli.terminal import complain, count, say, warn
+
+if TYPE_CHECKING:
+    from skillpm.ops.outcome import Outcome, Report
+
+# What was done, what would be done, and the colour.
+_WORDS = {
+    "installed": ("Installed", "Would install", "green"),
+    "updated": ("Updated", "Would update", "green"),
+    "merged": ("Merged", "Would merge", "green"),
+    "held-back": ("Held back", "Would hold back", "yellow"),
+    "removed": ("Removed", "Would remove", "green"),
+    "saved": ("Saved", "Would save", "green"),
+    "restored": ("Restored", "Would restore", "green"),
+    "forked": ("Forked", "Would fork", "green"),
+    "resolved": ("Resolved", "Would resolve", "green"),
+    "enabled": ("Enabled", "Would enable", "green"),
+    "disabled": ("Disabled", "Would disable", "green"),
+    "adopted": ("Adopted", "Would adopt", "green"),
+    "behind": ("Behind:", "Behind:", "yellow"),
+    "gone": ("Kept", "Would keep", "yellow"),
+    "unchanged": ("Unchanged:", "Unchanged:", "dim"),
+    "up-to-date": ("Up to date:", "Up to date:", "dim"),
+}
+_QUIET = {"unchanged": "unchanged", "up-to-date": "up to date"}
+
+
+def show_report(report: Report) -> None:
+    for note in report.notes:
+        say(note)
+    quiet = [s for s in report.skills if s.status in _QUIET and not s.notes and len(report.skills) > 1]
+    unlisted = set(map(id, quiet))
+    for skill in report.skills:
+        if skill.error:
+            complain(skill.error, skill.name)
+        elif id(skill) not in unlisted:
+            _show_outcome(skill, dry_run=report.dry_run, resolving=bool(report.work_copy))
+        for warning in skill.warnings:
+            warn(f"{skill.name}: {warning}")
+    for status, number in Counter(skill.status for skill in quiet).items():
+        say((f"{count(number, 'skill')} {_QUIET[status]}", "dim"))
+    if not report.skills and not report.notes:
+        say("Nothing to do")
+    for warning in report.warnings:
+        warn(warning)
+
+
+def _show_outcome(skill: Outcome, *, dry_run: bool, resolving: bool) -> None:
+    *words, colour = _WORDS[skill.status]
+    versions = " -> ".join(dict.fromkeys(filter(None, (skill.previous, skill.version))))
+    kept = " with your edits" if skill.status == "merged" else ""
+    where = f" in {', '.join(map(os.path.dirname, skill.folders))}" if skill.folders else ""
+    where = where.replace(" in ", " from ", 1) if skill.status == "removed" else where
+    say((words[dry_run], colour), " ", (skill.name, "bold"), f" {versions}".rstrip(), kept, (where, "dim"))
+    for conflict in skill.conflicts:
+        say(f"  {conflict.path}: {conflict.reason}")
+    for note in skill.review:
+        say(("  review: ", "yellow"), note)
+    for note in skill.notes:
+        say(f"  {note}")
+    if skill.conflicts and not dry_run and not resolving:
+        say(("  hint: ", "cyan"), f"Your copy is untouched. Settle it with `skillpm resolve {skill.name}`")

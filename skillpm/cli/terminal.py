@@ -1,0 +1,153 @@
+"""Printing. Whatever a registry wrote passes through `plain`, so it stays text."""
+
+import json
+import logging
+import os
+import re
+import shutil
+import sys
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePath
+from typing import TextIO
+
+from skillpm.errors import SkillpmError
+from skillpm.model.source import redact
+
+# Controls, and the invisible characters that reorder or hide text.
+_UNPRINTABLE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
+_COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+
+Text = str | tuple[str, str]  # with a tuple, the second part is a colour
+
+
+def plain(text: object) -> str:
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
+
+
+def is_interactive() -> bool:
+    return sys.stdin is not None and all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+
+
+def say(*parts: Text, to: TextIO | None = None) -> None:
+    """One line."""
+    stream = to or sys.stdout
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
+    line = "".join(f"\x1b[{_COLOURS[c]}m{plain(text)}\x1b[0m" if c and coloured else plain(text) for text, c in pairs)
+    if "GITHUB_ACTIONS" in os.environ:  # where a line of the log can be a command to the runner
+        line = re.sub(r"^(\s*:):", r"\1\\:", line).replace("##[", "##\\[")
+    progress.clear()
+    if stream is sys.stderr:
+        sys.stdout.flush()
+    print(line, file=stream)
+
+
+def warn(message: str) -> None:
+    say(("warning: ", "yellow"), redact(message), to=sys.stderr)
+
+
+def complain(error: SkillpmError, subject: str = "") -> None:
+    prefix = f"{subject}: " if subject and subject not in error.message else ""
+    say(("error: ", "red"), redact(prefix + error.message), to=sys.stderr)
+    if error.hint:
+        say(("hint: ", "cyan"), redact(error.hint), to=sys.stderr)
+
+
+def annotate(level: str, path: str, line: int | None, title: str, message: str) -> None:
+    """A GitHub Actions annotation."""
+
+    def escaped(text: str, special: str) -> str:
+        return "".join(f"%{ord(letter):02X}" if letter in special else letter for letter in plain(text))
+
+    fields = {"file": path.replace(os.sep, "/"), "line": str(line or ""), "title": title}
+    properties = ",".join(f"{key}={escaped(value, '%:,')}" for key, value in fields.items() if value)
+    print(f"::{level} {properties}::{escaped(message, '%')}")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth  # slow to import
+
+    return max(wcswidth(text), 0)
+
+
+def shorten(text: str, room: int, *, keep_end: bool = False) -> str:
+    if width(text) <= room:
+        return text
+    text = text[-room:] if keep_end else text[:room]
+    while text and width(text) >= room:
+        text = text[1:] if keep_end else text[:-1]
+    return f"…{text}" if keep_end else f"{text}…"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, keep_end: bool = False) -> None:
+    """On a terminal, the last column is cut to fit; with `keep_end`, from its start, as suits a path."""
+    pairs = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
+    lines = [[(plain(" ".join(text.split())), colour) for text, colour in row] for row in pairs]
+    lines.insert(0, [(title.upper(), "dim") for title in header])
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    widths = [max(width(line[column][0]) for line in lines) for column in range(len(header) - 1)]
+    if columns:  # one long name should not cost every other row its last column
+        widths = [min(size, columns * 2 // 5) for size in widths]
+    for *cells, (last, colour) in lines:
+        padded = [
+            (text + " " * (max(size - width(text), 0) + 2), c) for (text, c), size in zip(cells, widths, strict=True)
+        ]
+        if columns:
+            last = shorten(last, max(columns - sum(width(text) for text, _ in padded), 12), keep_end=keep_end)
+        elif not last:
+            padded[-1] = padded[-1][0].rstrip(), padded[-1][1]
+        say(*padded, (last, colour))
+
+
+def print_json(value: object) -> None:
+    progress.clear()
+    print(json.dumps(_as_json(value), indent=2 if sys.stdout.isatty() else None))
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, SkillpmError):
+        return {"message": redact(value.message), "hint": redact(value.hint)}
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    return str(value) if isinstance(value, PurePath) else value
+
+
+class _Progress(logging.Handler):
+    """Quick work shows nothing. Then a terminal gets one line that changes, and a log gets a line now and then."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last = time.monotonic()
+        self._shown = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        live = sys.stderr.isatty()
+        if time.monotonic() - self._last > ((0.1 if self._shown else 0.4) if live else 3):
+            self._last, self._shown = time.monotonic(), live
+            text = plain(redact(record.getMessage()))
+            line = f"\r\x1b[K{shorten(text, shutil.get_terminal_size().columns - 1, keep_end=True)}"
+            print(line if live else f"{text}\n", end="", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._shown:
+            self._shown = False
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+class DebugLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say((f"debug: {record.relativeCreated:5.0f} ms  {redact(record.getMessage())}", "dim"), to=sys.stderr)
+
+
+progress = _Progress()

@@ -1,0 +1,89 @@
+"""Taking a skill from its source, with the siblings that it links to. `install` and `update` share this."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from skillpm.errors import NeedsDecision, SkillpmError, quoted
+from skillpm.model.lockfile import Entry, Pin
+from skillpm.model.paths import check_name
+from skillpm.model.tree import SKILL_MD
+from skillpm.ops.copies import copies_of, distinct
+from skillpm.ops.draft import Draft, Move
+from skillpm.ops.follow import advance, follow
+from skillpm.ops.outcome import Status
+from skillpm.plan.review import review
+from skillpm.registry.found import Found
+
+
+class Leave(NamedTuple):
+    """What the user has allowed."""
+
+    force: bool = False
+    hidden_text: bool = False
+
+
+def bring(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave, *, keep_pin: bool) -> None:
+    """`entry` says where and how; its pin gives way to `found`, unless `keep_pin` says that the content is the same."""
+    moves = {name: _take(draft, name, found, entry, leave, keep_pin=keep_pin)}
+    user = moves[name].entry
+    if user and user.needs and moves[name].outcome.status is not Status.HELD:
+        siblings = list(found.siblings)
+        for sibling in siblings:
+            if sibling.origin.name not in {*moves, found.origin.name}:
+                moves[sibling.origin.name] = _share(draft, sibling, name, user, leave)
+                siblings += sibling.siblings
+    draft.add(*moves.values())
+
+
+def has_same_content(draft: Draft, pin: Pin, found: Found) -> bool:
+    if not pin.origin or draft.ws.portable(found.origin) != pin.origin:
+        return False
+    return found.is_unchanged_from(pin) or found.tree == pin.files
+
+
+def _take(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave, *, keep_pin: bool) -> Move:
+    ws, old = draft.ws, draft.entry(name)
+    if keep_pin and entry == ws.entries.get(name) and all(copy.is_in_step for copy in copies_of(ws, name, entry)):
+        return draft.stay(name, Status.UNCHANGED)._replace(notes={("held", name): None})
+    if not entry.no_deps:
+        # One that upstream has deleted stays for as long as the skill links to it.
+        needs = {sibling.origin.name for sibling in found.siblings} | (found.mentioned & {*entry.needs})
+        entry = entry._replace(needs=tuple(sorted(filter(None, needs))))
+    ws.contents.remember(found.tree.values())
+    if keep_pin:
+        move = follow(draft, name, entry)
+        return move.saying(warnings=draft.moves[name].outcome.warnings) if name in draft.moves else move
+    pin = found.pin._replace(origin=ws.portable(found.origin), rename=entry.pin.rename)
+    move = advance(draft, name, old and old.pin, entry._replace(pin=pin), force=leave.force)
+    if old is None:
+        return move.saying(warnings=found.warnings if SKILL_MD in found.tree else ())
+    with suppress(SkillpmError):  # the old SKILL.md may be beyond reach, and the update need not wait for it
+        move = move.saying(review=review(ws.contents.attach(name, old.pin).files, found.tree))
+    return move
+
+
+def _share(draft: Draft, found: Found, user_name: str, user: Entry, leave: Leave) -> Move:
+    name = check_name(found.origin.name)
+    if not (old := draft.entry(name)):
+        move = _take(draft, name, found, Entry(found.pin, user.folders, shared=True), leave, keep_pin=False)
+        return move.saying(notes=[f"`{user_name}` links to it"])
+    entry = old._replace(folders=tuple(sorted(distinct(draft.ws, [*old.folders, *user.folders]))))
+    keep_pin = found.is_unchanged_from(old.pin) or found.tree == old.pin.files
+    if not keep_pin:
+        holders = {n: e for n, e in draft.entries.items() if name in e.needs and n != user_name and not e.shared}
+        holders |= {} if old.shared else {name: old}
+        if rivals := sorted(n for n, holder in holders.items() if _line(holder.pin) != _line(user.pin)):
+            raise NeedsDecision(
+                f"`{user_name}` and {quoted(rivals)} want different content in `{name}`",
+                "Install them from the same source and version, in different folders, or one with `--no-deps`",
+            )
+        # A skill that was asked for by name moves only by its own update.
+        keep_pin = not old.shared
+    if keep_pin and entry == old:
+        return draft.moves.get(name) or _take(draft, name, found, entry, leave, keep_pin=True)
+    return _take(draft, name, found, entry, leave._replace(force=False), keep_pin=keep_pin)
+
+
+def _line(pin: Pin) -> object:
+    """Skills that follow the same line of the same source want the same thing: its newest."""
+    return pin.origin and (pin.origin.source.identity, pin.origin.ref, pin.tag)

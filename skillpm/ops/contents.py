@@ -1,0 +1,163 @@
+"""Finding the bytes that a lockfile names by hash: among what this run has seen, in the store, then at the source."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from skillpm.disk.reading import read_file
+from skillpm.errors import NeedsDecision, SkillpmError, quoted
+from skillpm.model.lockfile import Pin
+from skillpm.model.source import Origin, Source
+from skillpm.model.tree import File, Tree, differences
+from skillpm.plan.layers import base_of, seal
+
+if TYPE_CHECKING:
+    from skillpm.ops.workspace import Workspace
+    from skillpm.registry.found import Found
+
+
+@dataclass(slots=True)
+class _Locked:
+    """The `read` of a file that is known only by its hash."""
+
+    contents: "Contents"
+    name: str
+    pin: Pin
+    file: File
+
+    def __call__(self) -> bytes:
+        if (data := self.contents.at_hand(self.file)) is None:
+            self.contents.recover(self.name, self.pin, edit=self.file not in self.pin.files.values())
+            data = self.contents.at_hand(self.file)
+        if data is None:
+            raise _mismatch(self.name, "its line ends")
+        return data
+
+
+class Contents:
+    def __init__(self, workspace: "Workspace") -> None:
+        self._ws = workspace
+        self._seen: dict[str, File] = {}
+
+    def remember(self, files: Iterable[File]) -> None:
+        for file in files:
+            if not isinstance(file.read, _Locked):
+                self._seen.setdefault(file.lf_digest, file)
+                self._seen[file.digest] = file
+
+    def seen(self, digests: Iterable[str | None]) -> list[File]:
+        return [file for digest in digests if (file := self._seen.get(digest or "")) and file.digest == digest]
+
+    def at_hand(self, file: File) -> bytes | None:
+        twin = self._seen.get(file.digest) or self._seen.get(file.lf_digest)
+        if twin and twin.digest == file.digest:
+            return twin.read()
+        stored = self._ws.store.get(file.digest)
+        return file.respell(twin.read()) if stored is None and twin else stored
+
+    def attach(self, name: str, pin: Pin) -> Pin:
+        """`pin` with files that can be read. Nothing is looked for until one is."""
+
+        def readable(file: File) -> File:
+            return File(file.digest, file.lf_digest, file.mode, _Locked(self, name, pin, file))
+
+        return pin._replace(
+            files={path: readable(file) for path, file in pin.files.items()},
+            changes={path: file and readable(file) for path, file in pin.changes.items()},
+        )
+
+    def seal(self, pin: Pin, expected: Tree, *, fork: bool) -> Pin:
+        """Make `expected` the saved state of `pin`, whose files must be readable."""
+        origin = pin.origin
+        again = origin and (
+            origin.source.is_url or (origin.source.location.startswith("./") and not origin.source.is_file)
+        )
+        sealed = seal(pin, expected, stored=origin is None or (self._ws.scope.is_project and (fork or not again)))
+        self.remember([*pin.files.values(), *expected.values(), *sealed.patches])
+        return sealed.pin
+
+    def damaged_patches(self, name: str, pin: Pin) -> dict[str, str]:
+        """Each stored patch that is not what the lockfile says, with what is wrong."""
+        files = {kind: read_file(self._ws.scope.patch(name, kind)) for kind, digest in pin.patches.items() if digest}
+        return {
+            self._ws.scope.show(self._ws.scope.patch(name, kind)): "changed" if file else "missing"
+            for kind, file in files.items()
+            if not file or file.lf_digest != pin.patches[kind]
+        }
+
+    def check_patches(self, name: str, pin: Pin) -> None:
+        for path, fault in self.damaged_patches(name, pin).items():
+            raise NeedsDecision(
+                f"{path} is {fault}: it is not the patch that the lockfile records for `{name}`",
+                f"Restore it from version control, or with `skillpm restore {name}` where it was saved",
+            )
+
+    def recover(self, name: str, pin: Pin, *, edit: bool) -> None:
+        if edit:
+            base = base_of(self.attach(name, pin))
+            tree = self._patched(name, pin, "edit", base, pin.expected) if pin.edit_patch else base
+        else:
+            tree = self._patched(name, pin, "content", {}, pin.files) if pin.content_patch else self._fetched(name, pin)
+        self.remember(tree.values())
+
+    def _patched(self, name: str, pin: Pin, kind: str, old: Tree, wanted: Tree) -> Tree:
+        from skillpm.plan.patch import apply_patch
+
+        self.check_patches(name, pin)
+        path = self._ws.scope.patch(name, kind)
+        try:
+            return apply_patch(old, path.read_bytes(), wanted, path)
+        except ValueError as error:
+            hint = "Restore it and the lockfile from version control"
+            raise NeedsDecision(f"{self._ws.scope.show(path)} does not match the lockfile: {error}", hint) from None
+
+    def _fetched(self, name: str, pin: Pin) -> Tree:
+        from skillpm.git.repository import MissingCommit
+
+        if not pin.origin or not (origin := self._ws.located(pin.origin)):
+            raise NeedsDecision(f"The content of `{name}` is not on this machine", "Install it again from its source")
+        try:
+            tree = self._locked(origin, pin).tree
+        except MissingCommit as error:
+            # After a force-push, the same bytes may well be there under another commit.
+            now = self._ws.sources.current(origin)
+            if now and now.node and not differences(pin.files, now.tree):
+                return now.tree
+            hint = f"`skillpm update {name}` moves on to what upstream has now; `install --force` does so over edits"
+            raise NeedsDecision(f"Cannot get the locked `{name}`: {error.message}", hint) from None
+        # A folder's executable bits depend on how it was checked out.
+        if wrong := [path for path, change in differences(pin.files, tree) if pin.commit or change != "mode"]:
+            raise _mismatch(name, quoted(wrong))
+        return tree
+
+    def _locked(self, origin: Origin, pin: Pin) -> "Found":
+        return self._ws.sources.open(origin.source, pin.commit).at(origin.path, origin.name)
+
+    def prefetch(self, pins: Iterable[Pin]) -> None:
+        """Fetch together what would otherwise be fetched skill by skill. Failures show when a file is read."""
+        wanted: dict[Source, list[tuple[Origin, Pin]]] = {}
+        for pin in pins:
+            lacking = not pin.content_patch and not all(self._ws.store.has(file.digest) for file in pin.files.values())
+            if lacking and pin.commit and pin.origin and pin.origin.source.is_url:
+                wanted.setdefault(pin.origin.source, []).append((pin.origin, pin))
+        if wanted:
+            self._prefetch(wanted)
+
+    def _prefetch(self, wanted: Mapping[Source, list[tuple[Origin, Pin]]]) -> None:
+        from skillpm.registry.found import prefetch
+
+        sources = self._ws.sources
+
+        def fetch(source: Source) -> None:
+            if repository := sources.repository(source):
+                repository.load_commits(pin.commit for _, pin in wanted[source] if pin.commit)
+            prefetch([self._locked(origin, pin) for origin, pin in wanted[source]], siblings=False)
+
+        self._ws.side_by_side(wanted, fetch)
+
+
+def _mismatch(name: str, what: str) -> SkillpmError:
+    return NeedsDecision(
+        f"The source of `{name}` does not match the locked hash ({what}), so it was refused",
+        f"If the source was meant to change, run `skillpm update {name}`; otherwise check who changed the lockfile",
+    )

@@ -1,0 +1,234 @@
+"""From what the user typed to skills in sources."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from skillpm.disk.places import real
+from skillpm.errors import SkillpmError, quoted, suggestion
+from skillpm.git.repository import MissingCommit
+from skillpm.model.source import BUILTIN, Address, Kind, Named, Source, is_url, parse_spec
+from skillpm.model.tree import SKILL_MD
+from skillpm.ops.workspace import Workspace
+from skillpm.registry.catalog import Catalog, parents
+from skillpm.registry.found import Found
+from skillpm.registry.offer import Offer
+from skillpm.registry.refs import UnknownRef, versions_of
+
+Picker = Callable[[Sequence[Offer]], Sequence[Offer]]
+
+
+class Selection(NamedTuple):
+    """Which of a source's skills are meant."""
+
+    skills: Sequence[str] = ()
+    everything: bool = False
+    ref: str | None = None
+    pick: Picker | None = None
+
+
+class Hit(NamedTuple):
+    """An offer, not yet followed: that can fail for one skill and not for the next."""
+
+    root: Found
+    offer: Offer
+
+
+def read_spec(ws: Workspace, text: str) -> Named | Address:
+    text = text.strip()
+    path = os.path.expanduser(text)
+    is_file = text.lower().endswith((".md", ".zip")) and not is_url(text)
+    if is_file or os.path.isabs(path) or text.startswith(".") or (os.path.dirname(path) and os.path.exists(path)):
+        return _local(ws, text)
+    spec = parse_spec(text)
+    if isinstance(spec, Address) and spec.login:
+        ws.sources.logins[spec.source.location] = spec.login
+    return spec
+
+
+def _local(ws: Workspace, text: str) -> Address:
+    path = real(text)
+    if not path.exists():
+        raise SkillpmError(f"{text} does not exist", "Check the path")
+    is_repository = (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
+    if is_repository and path != ws.scope.root:
+        return Address(Source(Kind.GIT, str(path)))
+    if path.parent.name == "skills" and (path / SKILL_MD).is_file():
+        # Its links to siblings can be followed. Any other parent may be a home folder, and is not looked into.
+        return Address(Source(Kind.LOCAL, str(path.parent)), path.name)
+    return Address(Source(Kind.LOCAL, str(path)))
+
+
+def registries(ws: Workspace) -> dict[str, Address]:
+    """The user's, and last the built-in one."""
+    found = {name: read_source(ws, text) for name, text in ws.config.registries.items()}
+    return found | {BUILTIN.location: Address(BUILTIN)}
+
+
+def read_source(ws: Workspace, text: str) -> Address:
+    spec = read_spec(ws, text)
+    if isinstance(spec, Address):
+        return spec
+    if os.path.isdir(text):
+        return _local(ws, text)
+    raise SkillpmError(f"`{text}` is not a source", "Give `owner/repo`, a git URL or the path of a folder")
+
+
+def open_address(ws: Workspace, address: Address, ref: str | None = None, name: str = "") -> Found:
+    address = ws.sources.split_link(address)
+    return ws.sources.open(address.source, ref or address.ref, name).at(address.path, name)
+
+
+def offers_under(root: Found, offers: Sequence[Offer]) -> list[Offer]:
+    return [offer for offer in offers if root.origin.path in (offer.path, *parents(offer.path))]
+
+
+def look_up(ws: Workspace, text: str, selection: Selection) -> list[Hit | SkillpmError]:
+    spec = read_spec(ws, text)
+    if isinstance(spec, Named):
+        whole = spec.name in ws.config.registries or spec.name == BUILTIN.location
+        if not (whole and not spec.registry and (selection.skills or selection.everything)):
+            return _expand(ws, _by_name(ws, spec._replace(ref=spec.ref or selection.ref)), selection)
+        spec = registries(ws)[spec.name]._replace(ref=spec.ref)
+    # With one skill named, its own tags say what a version means.
+    name = selection.skills[0] if len(selection.skills) == 1 else os.path.basename(spec.path)
+    return _select(ws, open_address(ws, spec, selection.ref, name), selection)
+
+
+def follow_hit(ws: Workspace, hit: Hit) -> Found:
+    found = ws.sources.follow(*hit)
+    origin = found.origin
+    if origin.ref and not origin.via and origin.name != hit.root.origin.name:
+        found = ws.sources.open(origin.source, origin.ref, origin.name).at(origin.path, origin.name)
+    return found
+
+
+def require_fit(ws: Workspace, found: Found) -> None:
+    if not found.fits:
+        repository = ws.sources.repository(found.origin.source)
+        versions = [*(versions_of(repository, found.origin.name) if repository else ()), found.skill.version]
+        known = list(dict.fromkeys(filter(None, versions)))
+        raise SkillpmError(
+            f"`{found.origin.name}` has no version, branch, tag or commit `{found.origin.ref}`",
+            f"Its versions are {quoted(known, 10)}" if known else "It has no versions; install it without one",
+        )
+
+
+def _by_name(ws: Workspace, spec: Named) -> Hit:
+    known = registries(ws)
+    if spec.registry and spec.registry not in known:
+        hint = suggestion(spec.registry, known) or "See `skillpm registry list`"
+        raise SkillpmError(f"There is no registry `{spec.registry}`", hint)
+    roots: dict[str, Found] = {}
+    lacking_ref = None
+    for tier in [[spec.registry]] if spec.registry else [list(ws.config.registries), [BUILTIN.location]]:
+        for match in (Catalog.named, Catalog.titled):
+
+            def ask(registry: str, match: Callable[[Catalog, str], list[Offer]] = match) -> list[Offer]:
+                root = roots[registry] = open_address(ws, known[registry], spec.ref, spec.name)
+                return offers_under(root, match(root.catalog, spec.name))
+
+            hits = []
+            for registry, offers in ws.side_by_side(tier, ask).items():
+                if isinstance(offers, UnknownRef | MissingCommit):
+                    lacking_ref = offers
+                    roots.pop(registry, None)
+                elif isinstance(offers, SkillpmError):
+                    raise offers  # it may hold the name, and another registry's skill is not a safe guess
+                elif offers:
+                    hits.append((registry, _only(spec.name, offers, roots[registry])))
+            if len(hits) > 1:
+                options = quoted(f"{registry}:{spec.name}" for registry, _ in hits)
+                raise SkillpmError(f"`{spec.name}` is in {len(hits)} registries", f"Say which one: {options}")
+            if hits:
+                return Hit(roots[hits[0][0]], hits[0][1])
+    raise lacking_ref or _not_found(
+        spec.name, list(roots.values()), "any registry" if not spec.registry else spec.registry
+    )
+
+
+def _not_found(name: str, roots: Sequence[Found], where: object) -> SkillpmError:
+    hint = suggestion(name, (offer.name for root in roots for offer in root.catalog.offers))
+    if os.path.isdir(name):
+        hint = f"For the folder of that name, write `./{name}`"
+    hint = hint or "See what there is with `skillpm search`, or add a registry with `skillpm registry add SOURCE`"
+    unread = [fault for root in roots for fault in root.catalog.unread]
+    return SkillpmError("; ".join([f"There is no skill `{name}` in {where}", *unread[:5]]), hint)
+
+
+def _only(name: str, offers: Sequence[Offer], root: Found) -> Offer:
+    if len(offers) > 1:
+        raise SkillpmError(
+            f"{root.origin.source} has {len(offers)} different skills called `{name}`: "
+            + quoted((offer.path for offer in offers), 20),
+            f"Choose one with `skillpm install {root.origin.source} --skill PATH`",
+        )
+    return offers[0]
+
+
+def _select(ws: Workspace, root: Found, selection: Selection) -> list[Hit | SkillpmError]:
+    catalog, under = root.catalog, root.origin.path
+    if selection.skills:
+        return [hit for wanted in selection.skills for hit in _select_one(ws, root, wanted)]
+    if under and (offer := catalog.at(under)):
+        return [Hit(root, offer)]
+    offers = catalog.outermost(under) or [offer for offer in offers_under(root, catalog.offers) if not offer.group]
+    if not offers:
+        hint = "A skill is a folder with a SKILL.md" + (
+            ", and only committed files count" if root.choice.commit else ""
+        )
+        raise SkillpmError("; ".join([f"There are no skills in {root.origin}", *catalog.unread[:5]]), hint)
+    return _choose(ws, root, offers, selection)
+
+
+def _choose(ws: Workspace, root: Found, offers: Sequence[Offer], selection: Selection) -> list[Hit | SkillpmError]:
+    if len(offers) > 1 and not selection.everything:
+        if not selection.pick:
+            raise SkillpmError(
+                f"{root.origin} has {len(offers)} skills: {quoted(sorted(offer.name for offer in offers), 30)}",
+                "Choose with `--skill NAME` (repeatable), or take them all with `--all`",
+            )
+        wanted = {(offer.name, offer.path) for offer in offers}
+        offers = selection.pick([offer for offer in root.catalog.described if (offer.name, offer.path) in wanted])
+    by_name: dict[str, list[Offer]] = {}
+    for offer in offers:
+        by_name.setdefault(offer.name, []).append(offer)
+    hits: list[Hit | SkillpmError] = []
+    for name, twins in by_name.items():
+        try:
+            hits += _expand(ws, Hit(root, _only(name, twins, root)), Selection(everything=True))
+        except SkillpmError as error:
+            hits.append(error)
+    return hits
+
+
+def _select_one(ws: Workspace, root: Found, wanted: str) -> list[Hit | SkillpmError]:
+    catalog, everything = root.catalog, Selection(everything=True)
+    try:
+        by_path = "/" in wanted and (catalog.at(f"{root.origin.path}/{wanted}") or catalog.at(wanted))
+        offers = [by_path] if by_path else offers_under(root, catalog.named(wanted))
+        if not offers and (group := [offer for offer in catalog.offers if offer.group == wanted]):
+            return _choose(ws, root, group, everything)
+        if offers := offers or offers_under(root, catalog.titled(wanted)) or [o for o in [catalog.at(wanted)] if o]:
+            return _expand(ws, Hit(root, _only(wanted, offers, root)), everything)
+        return [_not_found(wanted, [root], root.origin)]
+    except SkillpmError as error:
+        return [error]
+
+
+def _expand(ws: Workspace, hit: Hit, selection: Selection) -> list[Hit | SkillpmError]:
+    """A pointer to a collection stands for the skills in it."""
+    if not hit.offer.pointer:
+        return [hit]
+    children = [offer for offer in hit.root.catalog.offers if offer.group == hit.offer.name and offer.pointer]
+    if children and hit.offer.pointer.collection:
+        for missing in set(selection.skills) - {child.name for child in children}:
+            raise _not_found(missing, [hit.root], f"`{hit.offer.name}`")
+        children = [child for child in children if not selection.skills or child.name in selection.skills]
+        return _choose(
+            ws, hit.root, children, selection._replace(everything=selection.everything or bool(selection.skills))
+        )
+    target = ws.sources.follow(*hit)
+    if hit.offer.pointer.collection or not target.catalog.at(target.origin.path):
+        return _select(ws, target, selection)
+    return [hit]

@@ -1,0 +1,94 @@
+"""`registry` and `cache`."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skillpm.disk.config import config_path, with_registry
+from skillpm.disk.places import cache_folder, tilde
+from skillpm.disk.reading import read_file
+from skillpm.errors import SkillpmError, suggestion
+from skillpm.model.change import file_change
+from skillpm.model.source import BUILTIN, redact
+from skillpm.model.tree import File
+from skillpm.ops.draft import Draft
+from skillpm.ops.outcome import Report
+from skillpm.ops.workspace import Workspace
+
+
+class Registry(NamedTuple):
+    name: str
+    source: str
+
+
+class Registries(NamedTuple):
+    registries: Sequence[Registry]
+
+
+class CacheState(NamedTuple):
+    path: str
+    freed: int | None = None  # bytes
+    dry_run: bool = False
+
+
+def list_registries(ws: Workspace) -> Registries:
+    own = [Registry(name, redact(source)) for name, source in ws.config.registries.items()]
+    return Registries([*own, Registry(BUILTIN.location, "built in")])
+
+
+def add_registry(ws: Workspace, text: str, name: str | None) -> Report:
+    from skillpm.ops.lookup import offers_under, open_address, read_source
+
+    address = read_source(ws, text)
+    source = redact(text.strip()) if address.source.is_url else tilde(f"{address.source}/{address.path}")
+    root = open_address(ws, address)
+    count = len(offers_under(root, root.catalog.offers))
+    with ws.changing() as draft:
+        name = name or _default_name(address.source.identity, address.source.name, is_url=address.source.is_url)
+        if not re.fullmatch(r"\w[\w.-]*", name) or name == BUILTIN.location:
+            raise SkillpmError(f"A registry cannot be called `{name}`", "Choose a plain word with `--name`")
+        if ws.config.registries.get(name, source) != source:
+            raise SkillpmError(f"There is already a registry `{name}`", "Choose another name with `--name`")
+        if twin := next((other for other, known in ws.config.registries.items() if known == source), None):
+            draft.remarks.append(f"It is already registered as `{twin}`")
+        else:
+            _set(draft, name, source, f"the registry `{name}` ({count} skill{'s' * (count != 1)})")
+        if address.login:
+            draft.warnings.append("The login in that URL was not stored. Keep it in a git credential helper")
+    return draft.report()
+
+
+def _default_name(location: str, last: str, *, is_url: bool) -> str:
+    """Half of all registries are called `skills`, so those are known by their owner."""
+    owner = re.split(r"[/\\:]", location)[-2:][0]
+    return re.sub(r"[^\w.-]+", "-", owner if last == "skills" and is_url and not owner.isdigit() else last).strip(".-")
+
+
+def remove_registry(ws: Workspace, name: str) -> Report:
+    with ws.changing() as draft:
+        if name not in ws.config.registries:
+            hint = suggestion(name, ws.config.registries) or "See `skillpm registry list`"
+            raise SkillpmError(f"You have not added a registry `{name}`", hint)
+        _set(draft, name, None, f"the registry `{name}`; the skills from it stay, and still update")
+    return draft.report()
+
+
+def _set(draft: Draft, name: str, source: str | None, what: str) -> None:
+    path = config_path()
+    before = read_file(path)
+    after = File.of(with_registry(before.read() if before else b"", name, source))
+    draft.other_changes.append(file_change(path, before, after, path.parent))
+    verbs = ("Added", "Would add") if source else ("Removed", "Would remove")
+    draft.remarks += [f"{verbs[draft.dry_run]} {what}", f"  in {tilde(path)}"]
+
+
+def show_cache() -> CacheState:
+    return CacheState(str(cache_folder()))
+
+
+def clean_cache(*, dry_run: bool) -> CacheState:
+    files = list(cache_folder().glob("*.db*"))
+    freed = sum(file.stat().st_size for file in files)
+    for file in () if dry_run else files:
+        file.unlink(missing_ok=True)
+    return CacheState(str(cache_folder()), freed, dry_run)

@@ -1,0 +1,52 @@
+"""`remove`."""
+
+from collections.abc import Sequence
+
+from skillpm.errors import NeedsDecision, SkillpmError, quoted
+from skillpm.ops.copies import copies_of, strays
+from skillpm.ops.draft import Draft
+from skillpm.ops.follow import require_unedited
+from skillpm.ops.outcome import Report, Status
+from skillpm.ops.sweep import sweep
+from skillpm.ops.targets import named_folders
+from skillpm.ops.workspace import Workspace
+
+
+def remove(ws: Workspace, names: Sequence[str], agents: Sequence[str], dirs: Sequence[str], *, force: bool) -> Report:
+    folders = named_folders(ws, agents, dirs)
+    with ws.changing() as draft:
+        for name in names:
+            with draft.attempt(name):
+                _remove(draft, name, folders, force=force)
+        for name, move in list(draft.moves.items()):
+            if not move.entry and (users := sorted(n for n, entry in draft.entries.items() if name in entry.needs)):
+                draft.add(move.saying(warnings=[f"it is linked to from {quoted(users)}"]))
+        sweep(draft)
+    return draft.report()
+
+
+def _remove(draft: Draft, given: str, folders: Sequence[str], *, force: bool) -> None:
+    ws = draft.ws
+    if not ws.name_of(given) and (copies := strays(ws).get(given)):
+        name, rest = given, None
+    else:
+        name, entry = ws.entry(given)
+        places = {ws.scope.resolve(folder) for folder in folders or entry.folders}
+        staying = tuple(folder for folder in entry.folders if ws.scope.resolve(folder) not in places)
+        if staying == entry.folders:
+            raise SkillpmError(f"`{name}` is not in {quoted(folders)}", f"It is in {quoted(entry.folders)}")
+        rest = entry._replace(folders=staying) if staying else None
+        copies = [copy for copy in copies_of(ws, name, entry) if copy.folder not in staying]
+    hint = (
+        f"See the edits with `skillpm diff {name}`, or remove it anyway with `--force` (`skillpm undo` brings it back)"
+    )
+    pin = ws.entries[name].pin if name in ws.entries and rest is None else None
+    yours = pin is not None and (pin.edit_patch is not None or pin.origin is None)
+    if not force:
+        for copy in copies:
+            require_unedited(copy, hint)
+        if yours:
+            raise NeedsDecision(f"Cannot remove `{name}`: it has your saved edits", hint)
+    # A folder that another lockfile has taken over is no longer this one's to delete.
+    placed = dict.fromkeys(copy for copy in copies if not copy.belongs_elsewhere)
+    draft.add(draft.move(name, rest, Status.REMOVED, placed, discards=yours or any(copy.edits for copy in copies)))

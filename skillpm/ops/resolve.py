@@ -1,0 +1,122 @@
+"""`resolve`: settling a held-back update.
+
+The saved edit is settled first and unsaved edits second, so that neither leaks into the other. By hand, each that
+conflicts gets a round in a work copy, and a note remembers what that round started from.
+"""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from skillpm.disk.reading import read_tree
+from skillpm.errors import NeedsDecision, SkillpmError, quoted
+from skillpm.model.change import Change, tree_from_json, tree_to_json
+from skillpm.model.lockfile import Entry, fingerprint, pin_from_json
+from skillpm.model.skill import skill_of
+from skillpm.model.tree import SKILL_MD, Tree
+from skillpm.ops.copies import copies_of, edits_in_one
+from skillpm.ops.draft import Draft
+from skillpm.ops.outcome import Report, Status
+from skillpm.ops.save import check_recordable
+from skillpm.ops.workspace import Workspace
+from skillpm.plan.layers import carry_saved, with_line_ends_of
+from skillpm.plan.merge import Conflict, Merge, Side, merge_trees, unsettled
+
+
+class _Round(NamedTuple):
+    """As a note: trees are in their JSON form."""
+
+    pin: str  # the fingerprint of what was locked
+    upstream: Any  # None after a `sync`, where the locked pin itself is the goal
+    presented: Any = None
+    conflicts: Any = ()
+    saved: Any = None  # the saved edit once it is settled; until then, the round is about that
+    mine: Any = None  # the live content that a round about unsaved edits started from
+
+
+def resolve(ws: Workspace, given: str, agent: str | None, *, prefer: Side | None, done: bool) -> Report:
+    with ws.changing() as draft:
+        name, entry = ws.entry(given)
+        work = ws.scope.private_folder("resolve") / name
+        notes = (ws.store.note(kind, name) for kind in ("resolving", "held"))
+        under_way, held = (_Round(**note) if note and note["pin"] == fingerprint(entry.pin) else None for note in notes)
+        if under_way and not work.is_dir():
+            under_way = None
+        if not (state := (held or under_way) if prefer else (under_way or held)):
+            raise SkillpmError(f"`{name}` is not held back", "`skillpm update` and `skillpm sync` say when one is")
+        if done and not under_way:
+            raise SkillpmError(f"There is no work copy of `{name}`", f"Run `skillpm resolve {name}` first")
+        if under_way and not done and not prefer:
+            conflicts = tuple(Conflict(*conflict) for conflict in under_way.conflicts)
+            draft.add(draft.stay(name, Status.HELD, conflicts=conflicts))
+        else:
+            conflicts = _Resolver(draft, name, entry, work).run(state, agent, prefer, done=done)
+    report = draft.report()._replace(work_copy=str(work) if conflicts else None)
+    return report if done else report.as_information()
+
+
+class _Resolver:
+    def __init__(self, draft: Draft, name: str, entry: Entry, work: Path) -> None:
+        self.draft, self.ws, self.name, self.entry, self.work = draft, draft.ws, name, entry, work
+
+    def run(self, state: _Round, agent: str | None, prefer: Side | None, *, done: bool) -> tuple[Conflict, ...]:
+        ws, name, entry = self.ws, self.name, self.entry
+        pin = ws.contents.attach(name, entry.pin)
+        copies = copies_of(ws, name, entry)
+        base, mine = edits_in_one(ws, copies, agent) if any(copy.tree for copy in copies) else (pin, pin.expected)
+        answer = self._answer(state) if done else None
+        if state.upstream:
+            upstream = ws.contents.attach(name, pin_from_json(name, state.upstream))
+            if done:
+                saved = self._tree(state.saved) or with_line_ends_of(self._tree(state.presented), answer or {})
+            elif (merge := carry_saved(pin, upstream, prefer)).conflicts:
+                return self._present(state, merge)
+            else:
+                saved = merge.tree
+            check_recordable(name, saved, is_skill=SKILL_MD in upstream.files)
+            pin = ws.contents.seal(upstream, saved, fork=bool(entry.fork_of))
+        if answer is not None and state.mine is not None:
+            # Whatever was done to the live copy in the meantime is one more edit to merge.
+            merge = merge_trees(self._tree(state.mine), mine, answer)
+        else:
+            merge = merge_trees(base.expected, mine, pin.expected, prefer)
+        if merge.conflicts:
+            ws.contents.remember(mine.values())
+            return self._present(state._replace(saved=tree_to_json(pin.expected), mine=tree_to_json(mine)), merge)
+        self._write_work_copy(None, None)
+        placed = dict.fromkeys(copies, merge.tree)
+        self.draft.add(self.draft.move(name, entry._replace(pin=pin), Status.RESOLVED, placed, discards=True))
+        return ()
+
+    def _tree(self, fields: Any) -> Tree:
+        return tree_from_json(fields, self.ws.store.read) or {}
+
+    def _answer(self, state: _Round) -> Tree:
+        presented = self._tree(state.presented)
+        answer = read_tree(self.work, presented) or {}
+        hint = f"Finish it in {self.work}, then run `skillpm resolve {self.name} --done` again"
+        if left := unsettled(answer, presented):
+            raise NeedsDecision(
+                f"The work copy still has conflict markers or files to choose from: {quoted(left)}", hint
+            )
+        if SKILL_MD in presented and SKILL_MD not in answer:
+            raise NeedsDecision(f"The work copy has no {SKILL_MD}", hint)
+        tolerated = {fault.rule for fault in skill_of(self.ws.contents.attach(self.name, self.entry.pin).files).faults}
+        for fault in skill_of(answer).faults:
+            if fault.rule not in {*tolerated, "unquoted-colon"}:
+                raise NeedsDecision(
+                    f"Agents could not load the work copy: {SKILL_MD}:{fault.line}: {fault.message}", hint
+                )
+        return answer
+
+    def _present(self, state: _Round, merge: Merge) -> tuple[Conflict, ...]:
+        self._write_work_copy(merge.tree, state._replace(presented=tree_to_json(merge.tree), conflicts=merge.conflicts))
+        self.draft.add(self.draft.stay(self.name, Status.HELD, conflicts=merge.conflicts))
+        return merge.conflicts
+
+    def _write_work_copy(self, tree: Tree | None, state: _Round | None) -> None:
+        self.ws.contents.remember((tree or {}).values())
+        before = read_tree(self.work, whole=True)
+        if before != tree:
+            self.draft.other_changes.append(Change(self.work, before, tree, self.work.parent, whole=True))
+            self.draft.discards = before is not None
+        self.draft.notes["resolving", self.name] = state and state._asdict()

@@ -1,0 +1,74 @@
+"""Which skills folders a command means, spelled as the lockfile spells them."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from skillpm.disk.places import tilde
+from skillpm.errors import SkillpmError
+from skillpm.hosts.agents import SHARED_PROJECT_FOLDER, Agent, default_agents, desirecore_agents, find_agent
+from skillpm.ops.workspace import Workspace
+
+
+def folder_of(ws: Workspace, agent: str) -> str:
+    """An agent's folder in this scope. For a folder that was given with `--dir`, its path will do."""
+    if "/" in agent or os.sep in agent:
+        return ws.scope.spell(ws.scope.root / os.path.expanduser(agent))
+    return _folder(ws, find_agent(ws.agents, agent))
+
+
+def _folder(ws: Workspace, agent: Agent) -> str:
+    folder = (agent.project and ws.scope.root / agent.project) if ws.scope.is_project else agent.user
+    if not folder:
+        other = "--global" if ws.scope.is_project else "--project"
+        raise SkillpmError(f"`{agent.name}` has no {ws.scope.name} skills folder", f"Use `{other}`, or `--dir PATH`")
+    return ws.scope.spell(folder)
+
+
+def named_folders(ws: Workspace, agents: Sequence[str], dirs: Sequence[str]) -> list[str]:
+    return [*(_folder(ws, find_agent(ws.agents, agent)) for agent in agents), *map(ws.scope.spell, dirs)]
+
+
+def locked_folders(ws: Workspace) -> list[str]:
+    return sorted({folder for entry in ws.entries.values() for folder in entry.folders})
+
+
+def default_folders(ws: Workspace) -> list[str]:
+    if ws.scope.is_project:
+        return locked_folders(ws) or [ws.scope.spell(ws.scope.root / SHARED_PROJECT_FOLDER)]
+    return [_folder(ws, agent) for agent in default_agents(ws.agents, ws.config)]
+
+
+def usual_folders(ws: Workspace) -> list[str]:
+    """Every existing folder in which this scope may have skills: the lockfile's, the agents', and any used before."""
+    folders = [*locked_folders(ws), *ws.store.notes("folder")]
+    for agent in (*ws.agents.values(), *desirecore_agents(ws.agents).values()):
+        with suppress(SkillpmError):
+            folders.append(_folder(ws, agent))
+    existing = {}
+    for folder in reversed(folders):
+        with suppress(SkillpmError):
+            if (path := ws.scope.resolve(folder)).is_dir():
+                existing[path] = folder
+    return sorted(existing.values())
+
+
+class KnownAgent(NamedTuple):
+    name: str
+    project: str | None
+    folder: str | None  # the global one
+    present: bool
+    default: bool
+
+
+class KnownAgents(NamedTuple):
+    agents: Sequence[KnownAgent]
+
+
+def list_agents(ws: Workspace) -> KnownAgents:
+    defaults = default_agents(ws.agents, ws.config)
+    agents = sorted((*ws.agents.values(), *desirecore_agents(ws.agents).values()), key=lambda agent: agent.name)
+    return KnownAgents(
+        [KnownAgent(a.name, a.project, tilde(a.user) if a.user else None, a.is_present, a in defaults) for a in agents]
+    )

@@ -1,0 +1,1 @@
+"""Real repositories, real servers and the real command, for tests and benchmarks."""

@@ -1,0 +1,131 @@
+"""Kills, races and failing disks."""
+
+import os
+import shutil
+import subprocess
+from itertools import count
+
+import pytest
+
+from tests.support.world import User, files_in, skill
+
+needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="strace is what kills at an exact system call")
+_RENAMES = "?rename,?renameat,?renameat2"
+
+
+def failing(calls, nth, how):
+    return ["strace", "-o", os.devnull, "-e", f"trace={calls}", "-e", f"inject={calls}:{how}:when={nth}"]
+
+
+def rehearsals(user):
+    """The same home, again and again."""
+    saved = shutil.copytree(user.home, user.home.with_name("saved"), symlinks=True)
+    for nth in count(1):
+        shutil.rmtree(user.home)
+        shutil.copytree(saved, user.home, symlinks=True)
+        yield nth
+
+
+@pytest.fixture
+def pending(installed, registry):
+    """An edited skill with litter, and an update waiting. Gives the folder before and after."""
+    installed.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
+    installed.write("pdf/.git/HEAD", "litter")
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l15="New."), "skills/pdf/notes.md": "newer\n"})
+    old = files_in(installed.skills / "pdf")
+    merged = skill("pdf", l3="Mine.", l15="New.").encode()
+    return old, old | {"SKILL.md": (merged, False), "notes.md": (b"newer\n", False)}
+
+
+@needs_strace
+@pytest.mark.parametrize("calls", [_RENAMES, "?unlink,?rmdir", "unlinkat", "?mkdir,?mkdirat"])
+def test_a_kill_at_any_call_leaves_the_skill_wholly_old_or_wholly_new(installed, pending, calls):
+    for nth in rehearsals(installed):
+        if installed.run("update", through=failing(calls, nth, "signal=KILL")).exit_code == 0:
+            break
+        assert {*installed.skills.rglob("SKILL.md")} <= {installed.skills / n / "SKILL.md" for n in ("pdf", "xlsx")}
+        installed.ok("sync")
+        assert files_in(installed.skills / "pdf") in pending
+        assert [path.name for path in installed.home.rglob(".skillpm-*")] == []
+        assert installed.ok("diff", "--json").json["skills"][0]["files"] == [{"path": "SKILL.md", "change": "changed"}]
+    assert nth > 1
+
+
+@needs_strace
+def test_a_killed_install_is_reported_by_readers_and_finished_by_writers(user):
+    reported = 0
+    for nth in rehearsals(user):
+        if user.run("install", "write-readme", through=failing(_RENAMES, nth, "signal=KILL")).exit_code == 0:
+            break
+        reported += "unfinished" in user.fails(2, "verify").err
+        user.ok("install", "pdf-tools")
+        assert user.installed in (["pdf-tools"], ["pdf-tools", "write-readme", "writing-style"])
+        assert list(user.locked) == user.installed
+        user.ok("verify")
+    assert reported >= nth - 2 > 3
+
+
+@needs_strace
+def test_an_edit_made_after_a_crash_is_kept(installed, pending):
+    for nth in rehearsals(installed):
+        if installed.run("update", through=failing(_RENAMES, nth, "signal=KILL")).exit_code == 0:
+            break
+        if (installed.skills / "pdf").exists():
+            installed.edit("pdf/SKILL.md", "Step 9 ", "Later ")
+            installed.ok("update")
+            assert installed.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l9="Later of pdf.", l15="New.")
+
+
+@needs_strace
+@pytest.mark.parametrize("how", ["error=ENOSPC", "signal=INT"])
+def test_a_failure_or_ctrl_c_at_any_rename_changes_nothing_or_everything(installed, pending, how):
+    before = files_in(installed.home / ".config")
+    for nth in rehearsals(installed):
+        result = installed.run("update", through=failing(_RENAMES, nth, how))
+        if result.exit_code == 0:
+            break
+        assert result.exit_code == 130 or "No space left" in result.err
+        if (installed.home / ".local/share/skillpm/store/journal.json").exists():  # it was past the last swap
+            installed.ok("sync")
+            assert files_in(installed.skills / "pdf") == pending[1]
+        else:
+            assert files_in(installed.home / ".config") == before
+            assert len(installed.ok("history", "--json").json["changes"]) == 1
+
+
+def test_twelve_installs_at_once_all_reach_the_lockfile(user, registry):
+    names = [f"s{number:02}" for number in range(12)]
+    registry.commit({f"skills/{name}/SKILL.md": skill(name) for name in names})
+    running = [user.start("install", registry.url, "-s", name) for name in names]
+    assert [(process.communicate()[1], process.returncode)[1] for process in running] == [0] * 12
+    assert list(user.locked) == names
+    user.ok("verify")
+
+
+def test_a_read_only_folder_changes_nothing(installed, pending):
+    # Permissions do not bind root, unless it gives up that power.
+    humble = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    before = files_in(installed.home / ".config")
+    for folder in (installed.skills, installed.skills.parent, installed.lockfile.parent):
+        folder.chmod(0o555)
+        result = installed.run("update", through=humble)
+        folder.chmod(0o755)
+        assert result.exit_code == 2 and "Permission denied" in result.err
+        assert files_in(installed.home / ".config") == before
+
+
+def test_a_full_disk_changes_nothing(tmp_path, registry):
+    user = User(tmp_path / "small")
+    mount = ["mount", "-t", "tmpfs", "-o", "size=3m", "tmpfs", user.home]
+    if subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("mounting a small file system needs root on Linux")
+    try:
+        user.ok("install", registry.path.as_uri(), "--all")
+        before = files_in(user.home / ".config")
+        for size in (4_000_000, 2_000_000):  # too much to stage; room to stage, but not to store the base
+            registry.commit({"skills/pdf/big.bin": os.urandom(size)})
+            user.fails(2, "update", saying="No space left")
+            assert files_in(user.home / ".config") == before
+            user.ok("verify")
+    finally:
+        subprocess.run(["umount", user.home], check=True)

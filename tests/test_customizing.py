@@ -1,0 +1,298 @@
+"""`save`, `resolve`, `fork`, `restore`, `undo` and `disable`."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.world import Executable, Link, files_in, git, skill, write_files
+
+IGNORED = {".gitignore": ".agents/\n"}
+PDF = "skills/pdf/SKILL.md"
+
+
+def work_copy(user, *options):
+    return Path(user.run("resolve", "pdf", "--json", *options).json["work_copy"])
+
+
+def test_a_saved_edit_travels_and_is_carried_forward(user, project, registry, teammate):
+    edits = {
+        "SKILL.md": skill("pdf", l3="Mine."),
+        "notes.md": None,
+        "run.sh": "echo",
+        "a.png": b"\0\xff",
+        "b": Executable(""),
+    }
+    write_files(user.skills / "pdf", edits)
+    user.ok("save")
+    assert "\n+Mine.\n" in (project.path / "skillpm.d/pdf.edit.patch").read_text()
+    project.commit(IGNORED)
+    mate = teammate(project)
+    mate.ok("sync")
+    mate.ok("verify")
+    assert files_in(mate.skills) == files_in(user.skills)
+
+    registry.commit({PDF: skill("pdf", l15="New.")})
+    mate.ok("update")
+    mate.ok("verify")
+    mate.edit("pdf/SKILL.md", "Step 9 of pdf.", "Unsaved.")
+    registry.commit({PDF: skill("pdf", l15="Newer.")})
+    mate.ok("update")
+    mate.fails(1, "verify", saying="SKILL.md: changed")
+    assert mate.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l9="Unsaved.", l15="Newer.")
+    mate.ok("restore", "pdf")
+    assert mate.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l15="Newer.")
+
+
+def test_tampering_with_a_saved_edit_is_caught(user, project, teammate):
+    user.write("pdf/notes.md", "mine\n")
+    user.ok("save")
+    patch = project.path / "skillpm.d/pdf.edit.patch"
+    patch.write_text(patch.read_text().replace("+mine", "+evil"))
+    project.commit(IGNORED)
+    user.fails(1, "verify", saying="pdf.edit.patch: changed")
+    teammate(project).fails(1, "sync", saying="pdf.edit.patch is changed")
+    user.ok("restore", "pdf")
+    user.ok("verify")
+
+
+def test_a_saved_edit_that_a_teammate_withdrew_goes_away(user, project, teammate):
+    user.write("pdf/SKILL.md", skill("pdf", l3="Saved."))
+    user.ok("save")
+    project.commit(IGNORED)
+    mate = teammate(project)
+    mate.ok("sync")
+    mate.edit("pdf/SKILL.md", "Step 9 of pdf.", "Unsaved.")
+    user.ok("restore", "pdf", "--upstream")
+    project.commit()
+    git(mate.cwd, "pull", "-q")
+    mate.ok("sync")
+    assert mate.read("pdf/SKILL.md") == skill("pdf", l9="Unsaved.") and not (project.path / "skillpm.d").exists()
+
+
+def test_save_merges_the_agents_copies_and_asks_where_they_conflict(installed):
+    installed.ok("install", "pdf", "-a", "desirecore")
+    other = installed.home / ".desirecore/skills/pdf"
+    installed.write("pdf/SKILL.md", skill("pdf", l3="One.", l9="One."))
+    write_files(other, {"SKILL.md": skill("pdf", l9="Two.", l15="Two.")})
+    installed.fails(1, "save", saying="-a AGENT")
+    installed.fails(1, "fork", "pdf", "mine", saying="-a AGENT")
+    installed.ok("save", "pdf", "-a", "desirecore")
+    assert (
+        installed.read("pdf/SKILL.md")
+        == (other / "SKILL.md").read_text()
+        == skill("pdf", l3="One.", l9="Two.", l15="Two.")
+    )
+    installed.ok("verify")
+
+
+def test_a_link_cannot_be_saved(installed):
+    installed.write("pdf/key", Link("/etc/hostname"))
+    installed.fails(2, "save", saying="link `key`")
+
+
+@pytest.fixture
+def held(installed, registry):
+    installed.write("pdf/SKILL.md", skill("pdf", l3="Mine.", l9="Only mine."))
+    registry.commit({PDF: skill("pdf", l3="Theirs.", l15="Only theirs.")})
+    installed.fails(1, "update")
+    return installed
+
+
+@pytest.mark.parametrize(("side", "text"), [("--mine", "Mine."), ("--theirs", "Theirs.")])
+def test_a_side_decides_only_the_conflicting_parts(held, server, side, text):
+    server.stop()
+    held.ok("resolve", "pdf", side)
+    assert held.read("pdf/SKILL.md") == skill("pdf", l3=text, l9="Only mine.", l15="Only theirs.")
+    held.ok("undo")
+    assert held.states()["pdf"] == "held-back" and "Mine." in held.read("pdf/SKILL.md")
+
+
+def test_resolving_by_hand_refuses_markers_and_keeps_an_edit_made_meanwhile(held, registry):
+    work = work_copy(held)
+    assert "<<<<<<<" in (work / "SKILL.md").read_text() and "<<<<<<<" not in held.read("pdf/SKILL.md")
+    held.fails(1, "resolve", "pdf", "--done", saying="conflict markers")
+    write_files(work, {"SKILL.md": skill("pdf", l3="Both.", l9="Only mine.", l15="Only theirs.")})
+    held.edit("pdf/SKILL.md", "Step 20 of pdf.", "Meanwhile.")
+    registry.commit({"skills/pdf/notes.md": "newer\n"})
+    held.fails(1, "update")
+    assert work_copy(held) == work
+
+    held.ok("resolve", "pdf", "--done")
+
+    assert held.read("pdf/SKILL.md") == skill("pdf", l3="Both.", l9="Only mine.", l15="Only theirs.", l20="Meanwhile.")
+    assert not work.exists()
+    held.ok("update")
+    assert held.read("pdf/notes.md") == "newer\n"
+
+
+def test_a_conflicting_edit_made_meanwhile_gets_another_round(held):
+    write_files(work_copy(held), {"SKILL.md": skill("pdf", l3="Both.", l9="Only mine.", l15="Only theirs.")})
+    held.edit("pdf/SKILL.md", "Mine.", "Mine, again.")
+    held.fails(1, "resolve", "pdf", "--done")
+    text = (work_copy(held) / "SKILL.md").read_text()
+    assert "Both." in text and "Mine, again." in text
+
+
+def test_saved_and_unsaved_conflicts_are_settled_apart(installed, registry):
+    installed.write("pdf/SKILL.md", skill("pdf", l3="Saved."))
+    installed.ok("save")
+    installed.write("pdf/notes.md", "unsaved\n")
+    registry.commit({PDF: skill("pdf", l3="Theirs."), "skills/pdf/notes.md": "newer\n"})
+    installed.fails(1, "update")
+    write_files(work_copy(installed), {"SKILL.md": skill("pdf", l3="Both.")})
+    installed.fails(1, "resolve", "pdf", "--done", saying="notes.md")
+    write_files(work_copy(installed), {"notes.md": "unsaved and newer\n"})
+    installed.ok("resolve", "pdf", "--done")
+    assert installed.read("pdf/notes.md") == "unsaved and newer\n"
+    installed.ok("restore", "pdf")
+    assert (installed.read("pdf/SKILL.md"), installed.read("pdf/notes.md")) == (skill("pdf", l3="Both."), "newer\n")
+
+
+def test_a_skill_about_conflict_markers_is_like_any_other(user, registry):
+    markers = {"l5": "<<<<<<< HEAD", "l7": "=======", "l9": ">>>>>>> main"}
+    registry.commit({PDF: skill("pdf", **markers)})
+    user.ok("install", registry.url, "-s", "pdf")
+    user.write("pdf/SKILL.md", skill("pdf", l3="Mine.", **markers))
+    registry.commit({PDF: skill("pdf", l15="New.", **markers)})
+    user.ok("update")
+    registry.commit({PDF: skill("pdf", l3="Theirs.", l15="New.", **markers)})
+    user.fails(1, "update")
+    write_files(work_copy(user), {"SKILL.md": skill("pdf", l3="Both.", l15="New.", **markers)})
+    user.ok("resolve", "pdf", "--done")
+    assert user.read("pdf/SKILL.md") == skill("pdf", l3="Both.", l15="New.", **markers)
+
+
+def renamed(text, name):
+    return text.replace("name: pdf", f"name: {name}")
+
+
+def test_a_fork_has_the_edits_and_a_new_name_and_moves_only_when_asked(user, project, registry, server, teammate):
+    user.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
+    user.ok("fork", "pdf", "mine")
+    assert user.read("mine/SKILL.md") == renamed(skill("pdf", l3="Mine."), "mine")
+    assert user.states() == {"mine": "saved", "pdf": "edited", "xlsx": "clean"}
+    registry.commit({PDF: skill("pdf", l15="New.")})
+    assert "Behind: mine" in user.ok("update").out and "New." not in user.read("mine/SKILL.md")
+    user.ok("update", "mine")
+    assert user.read("mine/SKILL.md") == renamed(skill("pdf", l3="Mine.", l15="New."), "mine")
+
+    project.commit(IGNORED)
+    server.stop()
+    mate = teammate(project)
+    mate.run("sync")
+    assert files_in(mate.skills / "mine") == files_in(user.skills / "mine")
+    mate.ok("restore", "mine", "--upstream")
+    assert mate.read("mine/SKILL.md") == renamed(skill("pdf", l15="New."), "mine")
+
+
+def test_an_alias_follows_every_update_and_keeps_its_name(user, registry):
+    user.ok("install", registry.url, "-s", "pdf", "--as", "docs")
+    registry.commit({PDF: renamed(skill("pdf", l15="New."), "pdf-v2")})
+    user.ok("update")
+    assert user.read("docs/SKILL.md") == renamed(skill("pdf", l15="New."), "docs")
+    user.ok("verify")
+    assert user.ok("diff").out == ""
+
+
+def test_an_unmanaged_skill_can_be_forked(user):
+    user.write("pdf/SKILL.md", skill("pdf"))
+    user.ok("fork", "pdf", "mine")
+    user.write("mine", None)
+    write_files(user.home, {".local": None})
+    user.ok("sync")
+    assert (user.read("pdf/SKILL.md"), user.read("mine/SKILL.md")) == (skill("pdf"), renamed(skill("pdf"), "mine"))
+    user.fails(1, "remove", "mine")
+
+
+def test_a_forced_removal_comes_back_with_edits_lockfile_and_git_folder(installed):
+    installed.write("pdf/notes.md", "saved\n")
+    installed.ok("save")
+    installed.write("pdf/extra.md", "unsaved\n")
+    git(installed.skills / "pdf", "init", "-q")
+    before = files_in(installed.home / ".config")
+    installed.ok("remove", "pdf", "--force")
+    removed = files_in(installed.home / ".config")
+    for expected in (before, removed, before):
+        installed.ok("undo")
+        assert files_in(installed.home / ".config") == expected
+    assert git(installed.skills / "pdf", "rev-parse", "--git-dir") == ".git"
+
+
+def test_undo_refuses_to_run_over_later_edits_and_force_loses_none(installed, registry):
+    registry.commit({"skills/pdf/notes.md": "newer\n"})
+    installed.ok("update")
+    installed.write("pdf/notes.md", "mine\n")
+    installed.fails(1, "undo", saying="notes.md` changed since")
+    installed.ok("undo", "--force")
+    assert installed.read("pdf/notes.md") == "theirs\n"
+    installed.ok("undo")
+    assert installed.read("pdf/notes.md") == "mine\n"
+
+
+def test_an_earlier_change_is_undone_without_the_later_ones(installed):
+    installed.ok("remove", "pdf")
+    installed.ok("install", "pdf-tools")
+    changes = installed.ok("history", "--json").json["changes"]
+    assert [(change["number"], change["command"]) for change in changes[:2]] == [
+        (3, "install pdf-tools"),
+        (2, "remove pdf"),
+    ]
+    installed.ok("undo", "2")
+    assert installed.installed == ["pdf", "pdf-tools", "xlsx"]
+    installed.ok("verify")
+
+
+def test_adding_a_registry_can_be_undone(user, registry):
+    write_files(user.home, {".config/skillpm/config.toml": "# mine\n"})
+    user.ok("registry", "add", registry.url)
+    assert (user.home / ".config/skillpm/config.toml").read_text().startswith("# mine\n")
+    user.ok("undo")
+    assert (user.home / ".config/skillpm/config.toml").read_text() == "# mine\n"
+
+
+def test_history_is_bounded_but_keeps_the_only_copy_of_an_edit(user):
+    user.ok("install", "commit-message")
+    user.write("commit-message/mine.md", "only copy\n")
+    user.ok("restore", "commit-message")
+    for _ in range(60):
+        user.ok("disable", "commit-message")
+        user.ok("enable", "commit-message")
+    numbers = [change["number"] for change in user.ok("history", "--json").json["changes"]]
+    assert numbers == [*range(122, 21, -1), 2]
+    user.ok("undo", "2")
+    assert user.read("commit-message/mine.md") == "only copy\n"
+    user.ok("history", "--forget-before", "123")
+    assert len(user.ok("history", "--json").json["changes"]) == 1
+
+
+def test_a_disabled_skill_keeps_its_edits_through_update_and_sync(installed, registry):
+    installed.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
+    installed.write("pdf/.git/HEAD", "litter")
+    installed.ok("disable", "pdf")
+    registry.commit({PDF: skill("pdf", l15="New.")})
+    for command in ("update", "sync", "verify"):
+        installed.ok(command)
+        assert installed.installed == ["xlsx"]
+    installed.write("pdf/SKILL.md", "another")
+    installed.fails(1, "verify", saying="present although disabled")
+    installed.fails(1, "enable", "pdf")
+    installed.write("pdf", None)
+    installed.ok("enable", "pdf")
+    assert installed.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l15="New.")
+    assert installed.read("pdf/.git/HEAD") == "litter"
+
+
+def test_in_a_project_disable_wants_edits_saved_and_reaches_teammates(user, project, teammate):
+    project.commit(IGNORED)
+    mate = teammate(project)
+    mate.ok("sync")
+    user.write("pdf/notes.md", "mine\n")
+    user.fails(1, "disable", "pdf", saying="skillpm save pdf")
+    user.ok("save")
+    user.ok("disable", "pdf")
+    project.commit()
+    git(mate.cwd, "pull", "-q")
+    mate.ok("sync")
+    assert mate.installed == ["xlsx"]
+    mate.ok("enable", "pdf")
+    assert mate.read("pdf/notes.md") == "mine\n"

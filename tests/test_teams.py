@@ -1,0 +1,179 @@
+"""Projects under git: clones, pulls, branches, and skills either committed or ignored."""
+
+import re
+
+import pytest
+
+from tests.support.world import Link, files_in, git, skill, write_files
+
+IGNORED = {".gitignore": ".agents/\n"}
+
+
+def test_the_lockfile_holds_nothing_particular_to_a_machine(user, project, tmp_path):
+    write_files(tmp_path, {"outside/mine/SKILL.md": skill("mine"), "project/local/own/SKILL.md": skill("own")})
+    user.ok("install", tmp_path / "outside/mine", "./local/own", "pdf-tools")
+    assert str(tmp_path).encode() not in b"".join(
+        data for path, (data, _) in files_in(project.path).items() if ".git/" not in path
+    )
+    assert list(user.locked) == sorted(user.locked) and user.locked["own"]["source"] == "local::./local/own"
+
+
+@pytest.mark.parametrize("committer", ["false", "input"])
+@pytest.mark.parametrize("cloner", ["false", "true"])
+def test_committed_skills_verify_offline_whatever_git_does_to_line_ends(
+    user, project, registry, server, teammate, committer, cloner
+):
+    registry.commit({"skills/pdf/dos.txt": "a\r\nb\r\n", "skills/pdf/mixed.txt": "a\r\nb\n"})
+    user.ok("update")
+    user.write("pdf/dos.txt", "a\r\nb\r\nc\r\n")
+    user.ok("save")
+    project.git("config", "core.autocrlf", committer)
+    project.commit()
+    mate = teammate(project, "-c", f"core.autocrlf={cloner}")
+    server.requests.clear()
+
+    mate.ok("verify", "-p")
+    assert list(mate.home.iterdir()) == [] and server.requests == []
+    mate.ok("sync", "--offline")
+    assert git(mate.cwd, "status", "--porcelain") == ""
+    mate.write("pdf", None)
+    mate.ok("sync")
+    assert files_in(mate.skills / "pdf") == files_in(user.skills / "pdf")
+
+
+@pytest.mark.parametrize("protocol_2", [True, False])
+def test_sync_restores_the_locked_bytes_although_upstream_moved_on(
+    user, project, registry, server, teammate, protocol_2
+):
+    project.commit(IGNORED)
+    registry.commit({"skills/pdf/notes.md": "newer\n"})
+    registry.commit({"skills/xlsx": None})
+    server.protocol_2 = protocol_2
+    mate = teammate(project)
+    mate.ok("sync")
+    assert files_in(mate.skills) == files_in(user.skills) and mate.locked == user.locked
+
+
+def test_sync_after_a_force_push_takes_the_same_bytes_and_nothing_else(project, registry, teammate):
+    project.commit(IGNORED)
+    registry.force_push({"skills/pdf/notes.md": "rewritten\n"})
+    mate = teammate(project)
+    mate.fails(1, "sync", saying="Cannot get the locked `pdf`")
+    assert mate.installed == ["xlsx"]
+
+
+def test_a_teammates_newer_lockfile_updates_merges_holds_back_and_removes(user, project, registry, teammate):
+    registry.commit({f"skills/{name}/SKILL.md": skill(name) for name in ("clash", "dropped", "kept")})
+    user.ok("install", registry.url, "--all")
+    project.commit(IGNORED)
+    mate = teammate(project)
+    mate.ok("sync")
+    for name in ("pdf", "kept"):
+        mate.write(f"{name}/SKILL.md", skill(name, l3="Mine."))
+    mate.write("clash/SKILL.md", skill("clash", l15="Mine."))
+    registry.commit({f"skills/{name}/SKILL.md": skill(name, l15="New.") for name in ("pdf", "xlsx", "clash")})
+    user.ok("update")
+    user.ok("remove", "dropped", "kept")
+    project.commit()
+    git(mate.cwd, "pull", "-q")
+    assert mate.states()["xlsx"] == "out-of-sync"
+    mate.fails(1, "save", "pdf", saying="skillpm sync")
+
+    mate.fails(1, "sync")
+
+    assert mate.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l15="New.")
+    assert mate.states() == {"clash": "held-back", "pdf": "edited", "xlsx": "clean"}
+    assert mate.installed == ["clash", "kept", "pdf", "xlsx"]
+    mate.ok("resolve", "clash", "--theirs")
+    mate.ok("remove", "kept", "--force")
+    mate.ok("sync")
+    assert mate.locked == user.locked and mate.read("clash/SKILL.md") == skill("clash", l15="New.")
+
+
+def test_an_older_branch_with_committed_skills_is_not_an_edit(user, project, registry):
+    old = project.commit()
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l15="New.")})
+    user.ok("update")
+    project.commit()
+    project.git("checkout", "-q", old)
+    user.ok("verify")
+    user.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
+    user.ok("update")
+    assert user.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l15="New.")
+
+
+def test_content_that_does_not_match_the_locked_hash_is_refused(user, project, teammate):
+    user.lockfile.write_text(re.sub(r'("notes.md": "sha256:)\w{8}', r"\g<1>00000000", user.lockfile.read_text()))
+    project.commit(IGNORED)
+    mate = teammate(project)
+    mate.fails(1, "sync", saying="does not match the locked hash (`notes.md`)")
+    assert mate.installed == ["xlsx"]
+
+
+def test_sync_takes_over_an_unrecorded_folder_only_if_it_matches(user, project):
+    user.write(".skillpm", None)
+    user.write("pdf/notes.md", "mine\n")
+    user.fails(1, "sync", saying="no record of")
+    assert user.read("pdf/notes.md") == "mine\n" and list(files_in(user.skills / ".skillpm")) == ["xlsx.json"]
+
+
+def test_sources_that_cannot_be_fetched_again_travel_with_the_project(user, project, teammate, tmp_path):
+    write_files(tmp_path, {"mine/SKILL.md": skill("mine"), "mine/a b.bin": bytes(range(256)), "mine/empty": ""})
+    user.ok("install", tmp_path / "mine", "pdf-tools")
+    project.commit(IGNORED)
+    mate = teammate(project, "-c", "core.autocrlf=true")
+    write_files(tmp_path, {"mine/SKILL.md": skill("mine", l1="New.")})
+    mate.ok("sync")
+    assert files_in(mate.skills) == files_in(user.skills)
+    assert "not on this machine" in mate.ok("update").out
+    assert "Updated mine" in user.ok("update").out
+
+
+def test_install_warns_when_gitignore_would_drop_part_of_a_skill(user, project):
+    write_files(project.path, {".gitignore": "scripts/\n"})
+    assert "would drop part of `pdf-tools`" in user.ok("install", "pdf-tools").err
+    write_files(project.path, IGNORED)
+    assert user.ok("install", "review-checklist").err == ""
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_sync_repairs_a_lockfile_in_which_two_branches_added_different_skills(user, project, registry, index):
+    registry.commit({f"skills/{name}/SKILL.md": skill(name) for name in ("y", "z")})
+    project.commit()
+    for branch in ("y", "z"):
+        project.git("checkout", "-q", "-b", branch, "main")
+        user.ok("install", registry.url, "-s", branch)
+        project.commit()
+    project.git("merge", "y", check=False)
+    if not index:
+        project.commit()
+    user.fails(2, "verify", saying="conflict markers")
+    user.ok("sync")
+    assert list(user.locked) == ["pdf", "xlsx", "y", "z"]
+    user.ok("verify")
+
+
+def test_sync_leaves_a_lockfile_in_which_both_branches_changed_one_skill(user, project, registry):
+    project.commit(IGNORED)
+    for branch in ("a", "b"):
+        project.git("checkout", "-q", "-b", branch, "main")
+        registry.commit({"skills/pdf/notes.md": branch})
+        user.ok("update")
+        project.commit()
+    project.git("merge", "a", check=False)
+    before = user.lockfile.read_bytes()
+    user.fails(1, "sync", saying="changed `pdf`")
+    assert user.lockfile.read_bytes() == before
+
+
+@pytest.mark.parametrize("folder", ["../outside", "{outside}", "~", ".git/hooks", "link"])
+def test_a_cloned_lockfile_cannot_write_outside_the_project(user, project, tmp_path, folder):
+    outside = tmp_path / "outside"
+    outside.mkdir()
+    write_files(project.path, {"link": Link(outside)})
+    user.lockfile.write_text(user.lockfile.read_text().replace(".agents/skills", folder.format(outside=outside)))
+    result = user.run("sync")
+    assert folder == "~" or "not a folder inside the project" in result.err
+    assert (
+        files_in(outside) == {} and not (user.home / "pdf").exists() and not (project.path / ".git/hooks/pdf").exists()
+    )
