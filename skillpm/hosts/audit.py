@@ -5,11 +5,12 @@ skips to quickly, and only the lines that those find are looked at closely. No p
 """
 
 import re
+from binascii import a2b_base64
 from collections.abc import Iterator
 from itertools import islice
 
 from skillpm.hosts.hidden import HIDDEN_RULES, MOST, Finding, hidden_in, is_read_as_text, lines_with
-from skillpm.model.tree import SKILL_MD, Tree, decode
+from skillpm.model.tree import SKILL_MD, Mode, Tree, decode
 
 __all__ = ["HIDDEN_RULES", "Finding", "audit_tree"]
 
@@ -20,18 +21,22 @@ _PIPED = (
     rb"\|[ \t]{0,8}(?:sudo (?:-\w{1,8} ){0,3})?(?:env )?(?:\w{1,40}=\S{0,80} ){0,4}(?:/usr)?(?:/bin/)?"
     rb"(?:" + _SHELL + rb"(?![\w./-]| {0,40}\|(?!\|))|" + _INTERPRETER + rb")"
 )
-_DOWNLOAD = rb"(?i)\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)(?:\.exe)? +[^\s|]|downloadstring\("
+_DOWNLOAD = (
+    rb"(?i)\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)(?:\.exe)? +[^\s|]"
+    rb"|(?:downloadstring|urlopen|requests\.get)\("
+)
 _DECODE = (
     rb"(?i)base64 +(?:-d|--decode)|xxd +-r|b(?:16|32|64|85)decode\(|\batob\(|frombase64string\(|fromhex\("
     rb"|['\"]base64['\"]\)"
 )
 _INNER = (
-    rb"\((?:curl |wget |iwr |irm |Invoke-(?:Web|Rest)|New-Object (?:System\.)?Net\.|echo |base64|b64decode|atob\("
-    rb"|Buffer\.from|bytes\.fromhex|zlib\.|marshal\.|__import__|\[(?:System\.)?(?:Text|Convert))"
+    rb"\((?:curl |wget |iwr |irm |Invoke-(?:Web|Rest)|New-Object (?:System\.)?Net\.|url(?:open|lib)|requests\.get"
+    rb"|echo |base64|b64decode|atob\(|Buffer\.from|bytes\.fromhex|zlib\.|marshal\.|__import__"
+    rb"|\[(?:System\.)?(?:Text|Convert))"
 )
 _RUNS_INNER = (
-    rb"\b(?:(?:ba|z|da|k)?sh|source|eval) (?:-\w{1,4} )?[\"']?[<$]\(|(?<![\w.])(?:exec|eval|Function)\("
-    rb"|(?i:\b(?:iex|invoke-expression) ?\()"
+    rb"(?:\b(?:(?:ba|z|da|k)?sh|source|eval) (?:-\w{1,4} )?[\"']?[<$]|(?<![\w.])(?:exec|eval|Function)"
+    rb"|(?i:\b(?:iex|invoke-expression) ?\(?))" + _INNER
 )
 _SECRET = (
     rb"\.(?:ssh[/\\](?:id_\w{1,20}\b(?!\.pub)|\*)|aws[/\\]credentials|netrc\b|git-credentials|pypirc\b|pgpass\b|gnupg\b"
@@ -61,13 +66,15 @@ def audit_tree(tree: Tree) -> list[Finding]:
     findings: list[Finding] = []
     for path, file in sorted(tree.items()):
         data = file.read()
-        if not is_read_as_text(path, data):
+        if file.mode is Mode.LINK:
+            findings.append(Finding("symlink", path, None, f"a link to {decode(data)}, which was not followed"))
+        elif not is_read_as_text(path, data):
             findings += _binary(path, data)
-            continue
-        found = list(hidden_in(path, data))
-        for check in (_invisible, _piped, _nested, _blobs, _credentials, _tools):
-            found += islice(check(path, data), MOST)
-        findings += sorted(set(found), key=lambda finding: (finding.line, finding))
+        else:
+            found = set(hidden_in(path, data))
+            for check in (_invisible, _piped, _nested, _blobs, _credentials, _tools):
+                found.update(islice(check(path, data), MOST))
+            findings += sorted(found, key=lambda finding: (finding.line, finding))
     return findings
 
 
@@ -106,10 +113,9 @@ def _blobs(path: str, data: bytes) -> Iterator[Finding]:
     while (start := shape.find(b"a" * _BLOB, end)) >= 0:
         number += data.count(b"\n", end, start)
         end = shape.index(b" ", start)
-        embedded_media = re.search(
-            rb"(?:image|font|audio|video)[\w/.+;=-]*;base64,\Z", data[max(start - 60, 0) : start]
-        )
-        if not embedded_media and len(set(data[start : start + _BLOB])) > 12:
+        head = data[start : start + _BLOB]
+        # A picture is told by its content, since `data:image/png` can be put in front of anything.
+        if len(set(head)) > 12 and not _is_media(decoded := a2b_base64(head)) and b"<svg" not in decoded:
             yield Finding("encoded-payload", path, number, f"{end - start:,} characters of base64 or hexadecimal")
 
 
@@ -145,5 +151,9 @@ def _tools(path: str, data: bytes) -> Iterator[Finding]:
 def _binary(path: str, data: bytes) -> Iterator[Finding]:
     if data.startswith(_PROGRAMS) or path.endswith(".pyc"):
         yield Finding("binary", path, None, "compiled code, which cannot be reviewed as text")
-    elif not data.startswith(_MEDIA + _FONTS) and data[4:8] != b"ftyp":
+    elif not _is_media(data):
         yield Finding("binary", path, None, "binary content that is no picture, font, recording or PDF")
+
+
+def _is_media(data: bytes) -> bool:
+    return data.startswith(_MEDIA + _FONTS) or data[4:8] == b"ftyp"
