@@ -12,7 +12,7 @@ from benchmarks.jobs import JOBS, Entrant, Job, Offer, can_do
 from benchmarks.measure import Sandbox, median
 from benchmarks.network import Host
 from benchmarks.registries import Registry, large_registry, small_registry
-from benchmarks.report import machine, megabytes, progress, seconds, table
+from benchmarks.report import amount, machine, progress, seconds, table
 from benchmarks.tools import TOOLS, Tool
 
 _GENERATED = {"small": small_registry, "large": large_registry}
@@ -100,8 +100,8 @@ def _cells(job: Job, field: _Field, tools: list[Tool]) -> list[str]:
         *times,
         f"{ratio:.2f}x" if ratio else "-",
         f"{target} (missed)" if ratio and ratio < job.target else target,
-        megabytes(ours.memory),
-        f"{megabytes(ours.traffic)}, {ours.requests:g} requests" if ours.requests else "none",
+        amount(ours.memory),
+        f"{amount(ours.traffic)}, {ours.requests:g} requests" if ours.requests else "none",
     ]
 
 

@@ -18,8 +18,8 @@ def seconds(value: float) -> str:
     return f"{value:.2f} s"
 
 
-def megabytes(size: float) -> str:
-    return f"{size / 1e6:.{0 if size >= 1e7 else 2}f} MB"
+def amount(size: float) -> str:
+    return f"{size / 1e3:.1f} kB" if size < 1e6 else f"{size / 1e6:.1f} MB"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

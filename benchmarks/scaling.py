@@ -10,7 +10,7 @@ from typing import NamedTuple
 from benchmarks.measure import Cost, JobFailed, median
 from benchmarks.network import Host
 from benchmarks.registries import Content
-from benchmarks.report import machine, megabytes, progress, seconds, table
+from benchmarks.report import amount, machine, progress, seconds, table
 from benchmarks.trial import SKILL, Trial
 
 _FOLDER = f"skills/{SKILL}"
@@ -108,7 +108,7 @@ def main() -> int:
     for name in options.cases:
         case = CASES[name]
         tenth = max(1, round(case.size * options.scale / 10))
-        small, full = (_medians([_play(case, size) for _ in range(options.runs)]) for size in (tenth, tenth * 10))
+        small, full = (_measure(case, size, options.runs) for size in (tenth, tenth * 10))
         print(f"\n### {case.title.format(tenth * 10)}\n")
         header = ["Command", "A tenth", "Full size", "Growth", "Peak memory", "Memory growth", "Traffic"]
         print(table(header, ([step, *_cells(small.get(step), full.get(step))] for step in small | full)), end="\n\n")
@@ -130,29 +130,28 @@ def _options() -> argparse.Namespace:
     return options
 
 
-def _play(case: Case, size: int) -> _Results:
+def _play(case: Case, size: int) -> list[tuple[str, Cost | JobFailed]]:
     progress(case.title.format(size))
     with TemporaryDirectory(prefix="skillpm-scaling-") as scratch, Host(Path(scratch, "served")) as host:
         trial = Trial(Path(scratch), host)
         try:
             case.play(trial, Content(case.play.__name__), size)
         except JobFailed as error:
-            trial.results["the remaining steps"] = error
-    for step, result in trial.results.items():
-        if isinstance(result, JobFailed):
-            progress(f"{step}: {result}")
-    return trial.results
+            trial.samples.append(("the rest of the session", error))
+    return trial.samples
 
 
-def _medians(runs: list[_Results]) -> _Results:
-    """A step that failed in any run has failed."""
+def _measure(case: Case, size: int, runs: int) -> _Results:
+    """Medians. A step that failed in any run has failed."""
     steps: dict[str, list[Cost | JobFailed]] = {}
-    for run in runs:
-        for step, result in run.items():
-            steps.setdefault(step, []).append(result)
+    for _ in range(runs):
+        for step, sample in _play(case, size):
+            steps.setdefault(step, []).append(sample)
+            if isinstance(sample, JobFailed):
+                progress(f"{step}: {sample}")
     return {
-        step: next((result for result in results if isinstance(result, JobFailed)), None) or median(results)
-        for step, results in steps.items()
+        step: next((sample for sample in samples if isinstance(sample, JobFailed)), None) or median(samples)
+        for step, samples in steps.items()
     }
 
 
@@ -163,9 +162,9 @@ def _cells(small: Cost | JobFailed | None, full: Cost | JobFailed | None) -> lis
     return [
         *times,
         f"{full.seconds / small.seconds:.1f}x",
-        megabytes(full.memory),
+        amount(full.memory),
         f"{full.memory / small.memory:.1f}x",
-        megabytes(full.traffic) if full.requests else "none",
+        amount(full.traffic) if full.requests else "none",
     ]
 
 

@@ -19,7 +19,7 @@ class Trial:
         self._user = self._box.user
         self._registries: dict[str, Registry] = {}  # by URL
         self._expected: dict[str, Listing] = {}  # by skill
-        self.results: dict[str, Cost | JobFailed] = {}  # by step
+        self.samples: list[tuple[str, Cost | JobFailed]] = []  # each with its step
 
     def serve(self, commits: Iterable[Files], *, tag_every: int = 0) -> Registry:
         name = f"bench/registry-{len(self._registries)}.git"
@@ -37,14 +37,14 @@ class Trial:
             require(saying in output, f"it did not say {saying!r}\n{output[-2000:]}")
             if check:
                 check(cost)
-            self.results[step] = cost
+            self.samples.append((step, cost))
         except JobFailed as error:
-            self.results[step] = error
+            self.samples.append((step, error))
 
     def install(self) -> None:
         self.expect_upstream()
         self.time("install, empty cache", "install", "-p", "--all", *self._registries, check=self._as_expected)
-        require(self._user.lockfile.exists(), f"nothing was installed: {self.results['install, empty cache']}")
+        require(self._user.lockfile.exists(), "nothing was installed")
 
     def expect_upstream(self) -> None:
         skills = (skill for registry in self._registries.values() for skill in registry.skills().items())
@@ -63,8 +63,10 @@ class Trial:
             self.run("registry", "add", url)
         self.time("registry add", "registry", "add", last)
         self.time("search, first", "search", SKILL, saying=SKILL)
-        self.time("search, cached", "search", SKILL, saying=SKILL, check=self._offline)
-        self.time("--version", "--version")
+        # These two are compared with each other, and are too short for one sample each.
+        for _ in range(5):
+            self.time("search, cached", "search", SKILL, saying=SKILL, check=self._offline)
+            self.time("--version", "--version")
 
     def change(self, file: str = "SKILL.md", also_upstream: Files | None = None) -> None:
         """Both sides edit every hundredth line of `file`, a few lines apart; then the skill is removed and is back."""
