@@ -2,16 +2,15 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from io import BytesIO
 from itertools import pairwise
 from typing import NamedTuple
 
-from rapidfuzz.distance import LCSseq, Levenshtein
-
 # Exact alignment costs a few bits for each pair of lines, so anything larger is cut into pieces first.
 _EXACT_PAIRS = 8192**2
 _PIECE_LINES = 2048
+_FEW_CHANGES = 4096  # with no more than these, alignment keeps to a narrow band and needs no cuts
 # Runs of lines come first: they are unique even where single lines repeat, and one moved line cannot mislead them.
 _ANCHOR_WIDTHS = (16, 1)
 
@@ -57,21 +56,29 @@ def hunks(a: Sequence[bytes], b: Sequence[bytes]) -> list[Hunk]:
     return _slid([gap for gap in gaps if gap.start < gap.end or gap.new_start < gap.new_end], old, new)
 
 
-def _blocks(a: list[int], b: list[int], widths: tuple[int, ...]) -> Iterator[Block]:
+def _blocks(a: list[int], b: list[int], widths: tuple[int, ...]) -> list[Block]:
+    from rapidfuzz.distance import LCSseq, Levenshtein  # slow to import, and most commands compare no lines
+
     if len(a) * len(b) <= _EXACT_PAIRS:
-        yield from _exact_blocks(a, b)
-        return
-    cuts = _anchored_cuts(a, b, widths[0]) if widths else _even_cuts(a, b)
-    for (i, j), (next_i, next_j) in pairwise([(0, 0), *cuts, (len(a), len(b))]):
-        yield from ((i + x, j + y, size) for x, y, size in _blocks(a[i:next_i], b[j:next_j], widths[1:]))
+        # Among repeated lines, only Levenshtein keeps a replaced line in its place; but it may match fewer lines.
+        found = Levenshtein.editops(a, b).as_matching_blocks()
+        if sum(block.size for block in found) < LCSseq.similarity(a, b):
+            found = LCSseq.editops(a, b).as_matching_blocks()
+    elif widths:
+        return _pieced(a, b, _anchored_cuts(a, b, widths[0]), widths[1:])
+    elif (distance := Levenshtein.distance(a, b, score_cutoff=_FEW_CHANGES)) <= _FEW_CHANGES:
+        found = Levenshtein.editops(a, b, score_hint=distance).as_matching_blocks()
+    else:
+        return _pieced(a, b, _even_cuts(a, b), ())
+    return [(block.a, block.b, block.size) for block in found if block.size]
 
 
-def _exact_blocks(a: list[int], b: list[int]) -> list[Block]:
-    # Among repeated lines, only Levenshtein keeps a replaced line in its place; but it may match fewer lines.
-    blocks = Levenshtein.editops(a, b).as_matching_blocks()
-    if sum(block.size for block in blocks) < LCSseq.similarity(a, b):
-        blocks = LCSseq.editops(a, b).as_matching_blocks()
-    return [(block.a, block.b, block.size) for block in blocks if block.size]
+def _pieced(a: list[int], b: list[int], cuts: list[_Point], widths: tuple[int, ...]) -> list[Block]:
+    return [
+        (i + x, j + y, size)
+        for (i, j), (next_i, next_j) in pairwise([(0, 0), *cuts, (len(a), len(b))])
+        for x, y, size in _blocks(a[i:next_i], b[j:next_j], widths)
+    ]
 
 
 def _anchored_cuts(a: list[int], b: list[int], width: int) -> list[_Point]:
@@ -86,7 +93,7 @@ def _anchored_cuts(a: list[int], b: list[int], width: int) -> list[_Point]:
 
 
 def _even_cuts(a: list[int], b: list[int]) -> list[_Point]:
-    """Cuts in proportion, for want of anchors. One that lies between an equal start and end costs a few lines."""
+    """The last resort, for much-changed text with no anchor. The diff is right, but may be longer than it need be."""
     pieces = max(len(a), len(b)) // _PIECE_LINES
     return [(len(a) * piece // pieces, len(b) * piece // pieces) for piece in range(1, pieces)]
 

@@ -3,12 +3,13 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
-from os.path import commonprefix
+from itertools import count, takewhile
+from operator import eq
 
 from skillpm.model import limits
 from skillpm.model.paths import fold
 from skillpm.model.tree import File, Mode, Tree, digest_of
+from skillpm.plan.lines import split_lines
 from skillpm.plan.merge_pieces import Clash, Piece
 
 _THEIRS = ".skillpm-theirs"
@@ -33,11 +34,15 @@ def mark(pieces: Sequence[Piece]) -> bytes:
 
 def _narrowed(clash: Clash) -> list[Piece]:
     """Lines that both sides begin or end with stay outside the markers."""
-    shared = commonprefix([clash.mine, clash.theirs])
-    head = shared[: shared.rfind(b"\n") + 1]
-    mine, theirs = clash.mine.removeprefix(head), clash.theirs.removeprefix(head)
-    tail = commonprefix([(b"\n" + text)[::-1] for text in (mine, theirs)])[::-1].partition(b"\n")[2]
-    return [head, Clash(mine.removesuffix(tail), theirs.removesuffix(tail), clash.reason), tail]
+    mine, theirs = split_lines(clash.mine), split_lines(clash.theirs)
+    above = _shared(mine, theirs)
+    below = _shared(mine[above:][::-1], theirs[above:][::-1])
+    ours, new = (b"".join(lines[above : len(lines) - below]) for lines in (mine, theirs))
+    return [*mine[:above], Clash(ours, new, clash.reason), *mine[len(mine) - below :]]
+
+
+def _shared(a: list[bytes], b: list[bytes]) -> int:
+    return sum(takewhile(bool, map(eq, a, b)))
 
 
 def _markers(size: int, content: bytes) -> tuple[bytes, bytes, bytes]:
