@@ -70,8 +70,8 @@ def role_findings(folder: Path) -> Iterator[Finding]:
     except RoleError as error:
         yield Finding("role-invalid", str(error.file), error.line, error.problem)
         return
-    for member in role.members:
-        yield from (placed(fault, str(member.file)) for fault in _reference_faults(member.header, member.folder))
+    # rolebox never reads a subagent's `references` key: it gives each subagent the role's.
+    yield from (placed(fault, str(role.file)) for fault in _reference_faults(role.header, role.folder))
     for skill in role.declared:
         if not skill.winner:
             message = f"`{skill.name}` is neither in the skills of `{skill.owner}` nor in opencode's global folder"
