@@ -40,6 +40,7 @@ class Offer(NamedTuple):
     """What a served registry holds."""
 
     repository: str
+    branch: str
     count: int
     skills: dict[str, Listing]
     typical: str
@@ -53,7 +54,7 @@ class Offer(NamedTuple):
         skills = {path: files for path, files in found.items() if PurePosixPath(path).parent == main}
         by_size = sorted(skills, key=lambda path: len(skills[path]))
         count = sum(PurePosixPath(file).name == "SKILL.md" for files in found.values() for file in files)
-        return cls(repository, count, skills, by_size[len(by_size) // 2])
+        return cls(repository, registry.branch, count, skills, by_size[len(by_size) // 2])
 
 
 def can_do(tool: Tool, job: Job) -> bool:
@@ -65,7 +66,7 @@ class Entrant:
 
     def __init__(self, tool: Tool, job: Job, offer: Offer, host: Host, root: Path):
         self.tool, self.job, self._host, self._root = tool, job, host, root
-        self._source = Source(host.url(slow=job.slow), offer.repository)
+        self._source = Source(host.url(slow=job.slow), offer.repository, offer.branch)
         self._only = offer.typical if job.action == "one" else None
         self._skills = {self._only: offer.skills[self._only]} if self._only else offer.skills
         self._box: Sandbox | None = None

@@ -73,6 +73,10 @@ class Registry:
         subprocess.run(["git", "clone", "-q", "--bare", "--", source, path], check=True)
         return cls(path)
 
+    @property
+    def branch(self) -> str:
+        return git(self.path, "symbolic-ref", "--short", "HEAD")
+
     def commit(self, commits: Iterable[Files], *, tag_every: int = 0) -> None:
         parent = git(self.path, "rev-parse", "-q", "--verify", "main", check=False)
         stream = bytearray()

@@ -11,6 +11,7 @@ from tests.support.world import SKILLPM
 class Source(NamedTuple):
     host: str
     repository: str  # owner/name, which some tools insist on
+    branch: str
 
     @property
     def url(self) -> str:
@@ -78,8 +79,8 @@ class Apm(Tool):
     committed = ("apm.yml", "apm.lock.yaml")
 
     def install(self, box, source, path):
-        # Given a path in the manifest, it fetches that folder alone; `--skill` would clone everything.
-        dependency = {"git": source.url} | ({"path": path} if path else {})
+        # Its fastest form: `--skill` copies the whole repository, and without `ref` an update downloads it twice.
+        dependency = {"git": source.url, "ref": source.branch} | ({"path": path} if path else {})
         manifest = {"name": "project", "version": "1.0.0", "targets": ["opencode"]}
         (box.user.cwd / "apm.yml").write_text(json.dumps(manifest | {"dependencies": {"apm": [dependency]}}))
         return ["install"]
