@@ -37,6 +37,11 @@ class Declared(NamedTuple):
     winner: Path | None
 
     @property
+    def home(self) -> Path:
+        """The skills folder of the role or subagent that declares it."""
+        return self.candidates[1].parent
+
+    @property
     def readings_differ(self) -> bool:
         """rolebox finds a role's own copy for `opencode_skills` too, though its manual says that it does not."""
         return self.key == OPENCODE_SKILLS and self.winner in self.candidates[:2]

@@ -1,0 +1,54 @@
+"""The skills that one agent finds on this machine, and which it loads where two have one name."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm.disk.places import Scope, real
+from skillpm.disk.reading import skill_files
+from skillpm.hosts.agents import Agent
+from skillpm.hosts.loading import DESIRECORE, OPENCODE, drop_reason, host_of, scanned_folders
+from skillpm.model.skill import Skill, read_skill
+from skillpm.model.tree import SKILL_MD
+
+
+class Seen(NamedTuple):
+    file: Path
+    name: str  # by which the agent knows it
+    dropped: str | None  # why the agent passes over it
+
+
+def current_project() -> Path | None:
+    """An agent reads a project's skills whether or not skillpm has a lockfile there."""
+    if (scope := Scope.find()).is_project:
+        return scope.root
+    here, home = Path.cwd(), real("~")
+    roots = (place for place in (here, *here.parents) if place != home and os.path.lexists(place / ".git"))
+    return next(roots, None if here in (home, scope.root) else here)
+
+
+def skill_at(file: Path) -> Skill:
+    """One that cannot be opened, such as a broken link, says nothing, and must not stop a listing of the rest."""
+    try:
+        return read_skill(file.read_bytes() if file.is_file() else b"")
+    except OSError:
+        return read_skill(b"")
+
+
+def seen_by(agent: Agent, project: Path | None) -> list[Seen]:
+    """Nearest first. Links to one folder count once."""
+    seen: dict[Path, Seen] = {}
+    is_opencode = agent.name == OPENCODE
+    for folder in scanned_folders(agent, project):
+        for file in skill_files(folder) if is_opencode else sorted(folder.glob(f"*/{SKILL_MD}")):
+            skill = skill_at(file)
+            name = (is_opencode and skill.name) or file.parent.name
+            seen.setdefault(real(file.parent), Seen(file, name, drop_reason(agent.name, skill)))
+    return list(seen.values())
+
+
+def contenders(agent: Agent, namesakes: Sequence[Seen]) -> Sequence[Seen]:
+    """Those that may be the one loaded. Only DesireCore is known to have an order; opencode picks at random."""
+    loadable = [seen for seen in namesakes if not seen.dropped]
+    return loadable[:1] if host_of(agent.name) == DESIRECORE else loadable
