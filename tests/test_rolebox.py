@@ -236,9 +236,10 @@ def test_a_project_keeps_opencode_skills_in_the_role_and_says_so(user, registry)
     assert (user.cwd / "skills/xlsx/SKILL.md").is_file()
 
 
-def test_a_role_cannot_name_a_source_and_one_failure_stops_no_other(installed, role, registry):
+def test_a_role_cannot_name_a_source_and_one_failure_stops_no_other(user, role, registry):
+    user.ok("install", registry.url, "-s", "pdf", "-a", "cursor")  # in no registry, so it is copied as locked
     write_files(role, {"role.yaml": f"skills: [pdf, nope, '{registry.url}']\n"})
-    result = installed.fails(2, "install", "--role", role, saying="is not the name of a skill")
+    result = user.fails(2, "install", "--role", role, saying="is not the name of a skill")
     assert "no skill `nope`" in result.err
     assert (role / "skills/pdf/SKILL.md").is_file()
 
