@@ -93,6 +93,13 @@ def test_json_has_the_keys_of_rolebox_and_leaves_out_what_is_absent(user, demo):
     }
 
 
+def test_only_the_references_that_rolebox_reads_are_reported(user, demo):
+    declares = "name: X\nreferences: {guide: gone.md}\n"
+    write_files(demo, {"role.yaml": declares, "subagents/x/role.yaml": declares})
+    problems = user.ok("rolebox", "info", "demo", "--json").json["problems"]
+    assert [(p["kind"], p["file"]) for p in problems] == [("missing-reference", str(demo / "role.yaml"))]
+
+
 def test_a_missing_folder_fails_and_the_other_roles_are_still_checked(user, demo):
     lock(user, gone=PLAIN[0], demo=PLAIN[0])
     user.fails(1, "rolebox", "info", "gone", saying="is missing")

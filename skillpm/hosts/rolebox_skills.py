@@ -40,12 +40,11 @@ def load_skill(name: str, file: Path) -> Loaded:
 
 def problems_in(role: Role) -> list[Problem]:
     """Each once, though several subagents may load the same skill."""
-    problems = []
-    for member in role.members:
-        problems += _missing(_references_in(member.folder, member.header), member.file, member.header)
-        for declared in member.skills:
-            problems += problems_with(declared)
-            problems += load_skill(declared.name, declared.winner).problems if declared.winner else ()
+    # Subagents get the role's references, and rolebox never reads a `references` key of theirs.
+    problems = _missing(_references_in(role.folder, role.header), role.file, role.header)
+    for declared in role.declared:
+        problems += problems_with(declared)
+        problems += load_skill(declared.name, declared.winner).problems if declared.winner else ()
     return list(dict.fromkeys(problems))
 
 
