@@ -127,6 +127,7 @@ def test_names_clash_only_where_they_differ_and_load_together(lint):
         "skills/a/SKILL.md": skill("a"),
         ".claude/skills/a": Link("../../skills/a"),
         "copy/a/SKILL.md": skill("a"),
+        ".agents/skills/a/SKILL.md": skill("a", l1="As it was installed."),
         **{f"roles/{role}/role.yaml": "skills: [a]\n" for role in "xy"},
         **{f"roles/{role}/skills/a/SKILL.md": skill("a", l1=role) for role in "xy"},
     }

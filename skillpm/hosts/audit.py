@@ -60,6 +60,11 @@ _PROGRAMS = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca
 _MEDIA = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"%PDF", b"ID3", b"OggS", b"\0\0\1\0", b"\x1aE\xdf\xa3")
 _FONTS = (b"wOFF", b"wOF2", b"OTTO", b"ttcf", b"\0\1\0\0")
 _ANY_COMMAND = r"(?i)\*|all|(?:bash|shell|powershell)(?:\(\s*(?:(?:ba|z)?sh|sudo)?[\s:]*\*\s*\))?"
+_SUSPECTS = 5000
+
+
+class _Flooded(Exception):
+    """Millions of near misses would stall an install, and passing over the rest in silence would hide a hit."""
 
 
 def audit_tree(tree: Tree) -> list[Finding]:
@@ -71,11 +76,27 @@ def audit_tree(tree: Tree) -> list[Finding]:
         elif not is_read_as_text(path, data):
             findings += _binary(path, data)
         else:
-            found = set(hidden_in(path, data))
-            for check in (_invisible, _piped, _nested, _blobs, _credentials, _tools):
-                found.update(islice(check(path, data), MOST))
-            findings += sorted(found, key=lambda finding: (finding.line, finding))
+            findings += sorted(
+                _text(path, data), key=lambda finding: (finding.line or 0, finding.rule, finding.message)
+            )
     return findings
+
+
+def _text(path: str, data: bytes) -> set[Finding]:
+    found = set(hidden_in(path, data))
+    for check in (_invisible, _piped, _nested, _blobs, _credentials, _tools):
+        try:
+            found.update(islice(check(path, data), MOST))
+        except _Flooded:
+            found.add(Finding("not-audited", path, None, f"over {_SUSPECTS:,} lines come close to a rule"))
+    return found
+
+
+def _suspects(pattern: bytes, data: bytes) -> Iterator[tuple[int, int, int]]:
+    lines = lines_with(pattern, data)
+    yield from islice(lines, _SUSPECTS)
+    if next(lines, None):
+        raise _Flooded
 
 
 def _quote(line: bytes, around: int) -> str:
@@ -91,7 +112,7 @@ def _running(path: str, number: int, command: bytes, around: int) -> Iterator[Fi
 
 
 def _piped(path: str, data: bytes) -> Iterator[Finding]:
-    for number, start, end in lines_with(_PIPED, data) if b"|" in data else ():
+    for number, start, end in _suspects(_PIPED, data) if b"|" in data else ():
         for _ in range(8):  # back over lines that a backslash continues
             if data.endswith((b"\\\n", b"\\\r\n"), 0, start):
                 start, number = data.rfind(b"\n", 0, start - 1) + 1, number - 1
@@ -101,7 +122,7 @@ def _piped(path: str, data: bytes) -> Iterator[Finding]:
 
 def _nested(path: str, data: bytes) -> Iterator[Finding]:
     """As in `sh -c "$(curl ...)"` or `exec(b64decode(...))`."""
-    for number, start, end in lines_with(_INNER, data):
+    for number, start, end in _suspects(_INNER, data):
         if found := re.search(_RUNS_INNER, data[start:end]):
             yield from _running(path, number, data[start + found.start() : min(end, start + found.end() + 4096)], 60)
 
@@ -120,7 +141,7 @@ def _blobs(path: str, data: bytes) -> Iterator[Finding]:
 
 
 def _credentials(path: str, data: bytes) -> Iterator[Finding]:
-    for number, start, end in lines_with(_SECRET, data):
+    for number, start, end in _suspects(_SECRET, data):
         line = data[start:end]
         found = re.search(_SECRET, line)
         # Countless honest skills read a project's `.env`; few send it anywhere.

@@ -15,6 +15,8 @@ from skillpm.model.tree import SKILL_MD, Tree, differences
 from skillpm.ops.authored import Authored, holdings_of, show_path
 from skillpm.ops.workspace import Workspace
 
+_READ_TOGETHER = (".agents", ".claude", ".opencode")  # by opencode
+
 
 class Problem(NamedTuple):
     path: str
@@ -96,8 +98,10 @@ def _findings(ws: Workspace, authored: Authored, names: _Names, *, spec: bool) -
 
 
 def _owner(skill: Authored) -> Path | None:
-    """The role, subagent, DesireCore agent or plugin whose skills are loaded apart from all others."""
+    """The role, subagent, plugin or agent whose skills are loaded apart from all others."""
     for folder in skill.path.parents:
+        if folder.name.startswith(".") and skill.path.is_relative_to(folder / "skills"):
+            return folder.with_name(".agents") if folder.name in _READ_TOGETHER else folder
         if (folder / ROLE_YAML).is_file() or (folder / ".claude-plugin/plugin.json").is_file():
             return folder
         if folder.parent.name in ("subagents", "agents", "plugins") and skill.path.is_relative_to(folder / "skills"):
