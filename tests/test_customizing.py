@@ -107,6 +107,14 @@ def test_a_side_decides_only_the_conflicting_parts(held, server, side, text):
     assert held.states()["pdf"] == "held-back" and "Mine." in held.read("pdf/SKILL.md")
 
 
+def test_a_skill_stays_held_back_until_it_is_settled(held):
+    for command in ("sync", "save", "disable pdf", "enable pdf"):
+        held.ok(*command.split())
+        assert held.states()["pdf"] == "held-back"
+    held.ok("resolve", "pdf", "--mine")
+    assert held.states()["pdf"] == "saved"
+
+
 def test_resolving_by_hand_refuses_markers_and_keeps_an_edit_made_meanwhile(held, registry):
     work = work_copy(held)
     assert "<<<<<<<" in (work / "SKILL.md").read_text() and "<<<<<<<" not in held.read("pdf/SKILL.md")

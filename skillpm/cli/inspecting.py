@@ -56,8 +56,15 @@ def _show_listing(listing: "Listing") -> None:
 
 
 @command("list", "ls", panel=Panel.INSPECT, example="list --all", show=_show_listing)
-def list_(ws: "Workspace") -> "Listing":
+def list_(
+    ws: "Workspace",
+    everywhere: Annotated[bool, flag("--all", help="Every skill in every scope, managed or not.")] = False,
+) -> "Listing":
     """List installed skills, and whether you have edited them."""
+    if everywhere:
+        from skillpm.ops.everywhere import list_everywhere
+
+        return list_everywhere(ws)
     from skillpm.ops.listing import list_skills
 
     return list_skills(ws)

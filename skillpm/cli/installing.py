@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -48,6 +49,10 @@ def install(
     agents: Agents = None,
     dirs: Dirs = None,
     no_deps: Annotated[bool, flag("--no-deps", help="Leave out the siblings that it links to.")] = False,
+    role: Annotated[
+        Path | None, typer.Option("--role", metavar="DIR", help="Install what this rolebox role declares and lacks.")
+    ] = None,
+    hidden_text: HiddenText = False,
     force: Force = False,
 ) -> "Report":
     """Install skills, and lock their content."""
@@ -55,11 +60,17 @@ def install(
     from skillpm.ops.bring import Leave
     from skillpm.ops.lookup import Selection
 
-    placement, leave = op.Placement(agents or (), dirs or (), alias, no_deps), Leave(force)
+    placement, leave = op.Placement(agents or (), dirs or (), alias, no_deps), Leave(force, hidden_text)
+    selection = Selection(
+        skills or (), everything, ref, _pick if is_interactive() and "--json" not in sys.argv else None
+    )
+    if role:
+        from skillpm.ops.roles import install_role
+
+        return install_role(ws, role, specs or (), selection, placement, leave)
     if not specs:
         raise SkillpmError("Say what to install", "Try `skillpm search`; `skillpm sync` installs what a lockfile lists")
-    picker = _pick if is_interactive() and "--json" not in sys.argv else None
-    return op.install(ws, specs, Selection(skills or (), everything, ref, picker), placement, leave)
+    return op.install(ws, specs, selection, placement, leave)
 
 
 def _pick(offers: Sequence["Offer"]) -> Sequence["Offer"]:
@@ -82,12 +93,12 @@ def _pick(offers: Sequence["Offer"]) -> Sequence["Offer"]:
 
 
 @command("update", panel=Panel.INSTALL, example="update", show=show_report, changes=True, fetches=True)
-def update(ws: "Workspace", names: AnyNames = None) -> "Report":
+def update(ws: "Workspace", names: AnyNames = None, hidden_text: HiddenText = False) -> "Report":
     """Move to the newest allowed upstream, and merge your edits."""
     from skillpm.ops import update as op
     from skillpm.ops.bring import Leave
 
-    return op.update(ws, names or (), Leave())
+    return op.update(ws, names or (), Leave(hidden_text=hidden_text))
 
 
 @command("outdated", panel=Panel.INSTALL, example="outdated", show=show_report, fetches=True)
@@ -114,6 +125,27 @@ def remove(ws: "Workspace", names: Names, agents: Agents = None, dirs: Dirs = No
     from skillpm.ops import remove as op
 
     return op.remove(ws, names, agents or (), dirs or (), force=force)
+
+
+@command(
+    "adopt",
+    panel=Panel.INSTALL,
+    example="adopt pdf --from anthropics/skills",
+    show=show_report,
+    changes=True,
+    fetches=True,
+)
+def adopt(
+    ws: "Workspace",
+    names: Annotated[list[str] | None, argument("[NAME]...", "Unmanaged skills; all if none is named.")] = None,
+    source: Annotated[str | None, typer.Option("--from", metavar="SOURCE", help="Where it was copied from.")] = None,
+    agents: Agents = None,
+    dirs: Dirs = None,
+) -> "Report":
+    """Take over skills that another tool or a person installed."""
+    from skillpm.ops import adopt as op
+
+    return op.adopt(ws, names or (), source, agents or (), dirs or ())
 
 
 @command("disable", panel=Panel.INSTALL, example="disable pdf-tools", show=show_report, changes=True)

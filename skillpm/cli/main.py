@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from skillpm import __version__
-from skillpm.cli import authoring, customizing, hosting, inspecting, installing, setting_up  # noqa: F401 - registers them
+from skillpm.cli import authoring, customizing, details, hosting, inspecting, installing, setting_up  # noqa: F401 - registers them
 from skillpm.cli.app import COMMANDS, Panel
 from skillpm.cli.terminal import complain, print_json, progress
 from skillpm.errors import SkillpmError, explain

@@ -86,6 +86,16 @@ def shorten(text: str, room: int, *, keep_end: bool = False) -> str:
     return f"…{text}" if keep_end else f"{text}…"
 
 
+def wrap(text: str, indent: int) -> list[str]:
+    """Lines that fit the terminal after `indent` columns. In a pipe, one line."""
+    text = plain(" ".join(text.split()))
+    if not sys.stdout.isatty():
+        return [text]
+    import wcwidth
+
+    return wcwidth.wrap(text, max(shutil.get_terminal_size().columns - indent, 20))
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, keep_end: bool = False) -> None:
     """On a terminal, the last column is cut to fit; with `keep_end`, from its start, as suits a path."""
     pairs = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]

@@ -52,16 +52,19 @@ class RemoteRepository(Repository):
         with self._turn:
             if which not in self._refs:
                 try:
-                    known = None if self._fresh else self._cache.note(which)
-                    refs = self._refs[which] = known or self._transport.refs(_PREFIXES[which])
-                    self._cache.set_note(which, refs)
-                    self._refs.setdefault("head", refs)
-                    self._cache.set_note("head", {name: refs[name] for name in refs.keys() & {"HEAD"}})
+                    self._refs[which] = (None if self._fresh else self._cache.note(which)) or self._fetch_refs(which)
                 except SkillpmError as error:
                     self._refs[which] = error  # a dead server is waited for once, not once for each skill
         if isinstance(answer := self._refs[which], SkillpmError):
             raise answer
         return answer
+
+    def _fetch_refs(self, which: str) -> Mapping[str, str]:
+        refs = self._transport.refs(_PREFIXES[which])
+        head = self._refs["head"] = {name: refs[name] for name in refs.keys() & {"HEAD"}}
+        self._cache.set_note(which, refs)
+        self._cache.set_note("head", head)
+        return refs
 
     def load_commits(self, commits: Iterable[str]) -> None:
         commits = set(commits) - self._commits
@@ -98,7 +101,7 @@ class RemoteRepository(Repository):
     def _try_fetch(self, wants: list[str], *, depth: int | None, have: str | None = None) -> None:
         from skillpm.git.transport import Refused
 
-        self.head()  # so that a refusal below can only be about `wants`
+        self._ask("head")  # so that a refusal below can only be about `wants`
         with suppress(Refused):
             self._fetch(wants, depth=depth, blobs=False, have=have)
 

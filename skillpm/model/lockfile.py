@@ -74,7 +74,8 @@ class Receipt(NamedTuple):
 
 
 def fingerprint(pin: Pin) -> str:
-    return digest_of(json.dumps(pin_to_json("", pin)).encode())
+    """Of its base and name. A saved edit does not change it."""
+    return digest_of(json.dumps([pin.rename, sorted((path, _file_text(f)) for path, f in pin.files.items())]).encode())
 
 
 class ConflictedLockfile(SkillpmError):

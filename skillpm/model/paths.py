@@ -28,7 +28,9 @@ _REASONS = {
 _IGNORABLE = dict.fromkeys([*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF])
 
 _DISPOSABLE = re.compile(r"(?:__pycache__|\.DS_Store|\._.*|Thumbs\.db|node_modules|\.venv)\Z", re.DOTALL)
-_IRREPLACEABLE = re.compile(r"(?:\.git|\..+\.sw[a-p]|.+\.sw[op]|.+~|#.+#|\.#.+|\..+\.kate-swp)\Z", re.DOTALL)
+_IRREPLACEABLE = re.compile(
+    r"(?:\.git|\.openskills\.json|\..+\.sw[a-p]|.+\.sw[op]|.+~|#.+#|\.#.+|\..+\.kate-swp)\Z", re.DOTALL
+)
 
 
 @cache

@@ -14,7 +14,7 @@ from skillpm.model.tree import SKILL_MD, File, Tree, decode
 _PLAIN_WITH_COLON = re.compile(r"^([\w-]+:[ \t]+)([^\s\"'|>\[{#&].*?:(?:[ \t].*?)?)[ \t]*$", re.MULTILINE)
 _SALVAGE = re.compile(r"^(name|description|version):[ \t]*[\"']?(.*?)[\"']?[ \t]*$", re.MULTILINE)
 _NAME_VALUE = re.compile(
-    r"""^["']?name["']?[ \t]*:(?P<value>[ \t]*(?:"[^"\n]*"|'[^'\n]*'|[^\r\n]*?)(?:\r?\n[ \t]+[^\s#][^\r\n]*)*)"""
+    r"""^["']?name["']?[ \t]*:(?P<value>[ \t]*(?:"[^"\n]*"|'[^'\n]*'|[^\r\n]*?)(?:\r?\n(?:[ \t]+[^\s#]|- )[^\r\n]*)*)"""
     r"(?=[ \t]+#[^\n]*$|[ \t]*\r?$)",
     re.MULTILINE,
 )

@@ -28,7 +28,7 @@ class Source(NamedTuple):
     location: str
 
     def __str__(self) -> str:
-        return self.location
+        return redact(self.location) if "@" in self.location else self.location
 
     @property
     def is_url(self) -> bool:

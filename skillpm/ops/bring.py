@@ -6,12 +6,11 @@ from typing import NamedTuple
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.paths import check_name
-from skillpm.model.tree import SKILL_MD
+from skillpm.model.tree import Tree, same
 from skillpm.ops.copies import copies_of, distinct
 from skillpm.ops.draft import Draft, Move
 from skillpm.ops.follow import advance, follow
 from skillpm.ops.outcome import Status
-from skillpm.plan.review import review
 from skillpm.registry.found import Found
 
 
@@ -32,7 +31,14 @@ def bring(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave, *, 
             if sibling.origin.name not in {*moves, found.origin.name}:
                 moves[sibling.origin.name] = _share(draft, sibling, name, user, leave)
                 siblings += sibling.siblings
+        for need in {*user.needs} - {*moves, *draft.moves}:
+            if (kept := draft.entry(need)) and kept.shared:
+                moves[need] = gone(draft, need)
     draft.add(*moves.values())
+
+
+def gone(draft: Draft, name: str) -> Move:
+    return draft.stay(name, Status.GONE, warnings=["upstream no longer has it; your copy stays as it is"])
 
 
 def has_same_content(draft: Draft, pin: Pin, found: Found) -> bool:
@@ -53,13 +59,32 @@ def _take(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave, *, 
     if keep_pin:
         move = follow(draft, name, entry)
         return move.saying(warnings=draft.moves[name].outcome.warnings) if name in draft.moves else move
+    findings = _audit(name, old.pin.files if old else {}, found.tree, leave)
     pin = found.pin._replace(origin=ws.portable(found.origin), rename=entry.pin.rename)
     move = advance(draft, name, old and old.pin, entry._replace(pin=pin), force=leave.force)
+    move = move.saying(warnings=[*(found.warnings if old is None else ()), *findings])
     if old is None:
-        return move.saying(warnings=found.warnings if SKILL_MD in found.tree else ())
+        return move
+    from skillpm.plan.review import review
+
     with suppress(SkillpmError):  # the old SKILL.md may be beyond reach, and the update need not wait for it
         move = move.saying(review=review(ws.contents.attach(name, old.pin).files, found.tree))
     return move
+
+
+def _audit(name: str, old: Tree, new: Tree, leave: Leave) -> list[str]:
+    """Of the files that are new or changed. Only text that a reviewer cannot see stops anything."""
+    from skillpm.hosts.audit import audit_tree
+    from skillpm.hosts.hidden import HIDDEN_RULES
+
+    findings = audit_tree({path: file for path, file in new.items() if not same(old.get(path), file)})
+    if not leave.hidden_text and (hidden := [finding for finding in findings if finding.rule in HIDDEN_RULES]):
+        raise NeedsDecision(
+            f"`{name}` has hidden text: " + "; ".join(f"{f.path}:{f.line}: {f.message}" for f in hidden[:3]),
+            "An agent would read what you cannot see. If you trust it, give `--allow-hidden-text`",
+        )
+    rules = sorted({finding.rule for finding in findings})
+    return [f"worth a look with `skillpm audit {name}`: {', '.join(rules)}"] if rules else []
 
 
 def _share(draft: Draft, found: Found, user_name: str, user: Entry, leave: Leave) -> Move:

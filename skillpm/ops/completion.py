@@ -20,6 +20,8 @@ def names(source: str, start: str) -> list[str]:
 
 
 def _all(ws: Workspace, source: str) -> Iterable[str]:
+    if source == "known":
+        return [*ws.entries, *_all(ws, "offered")]
     if source == "offered":
         from skillpm.ops.lookup import open_address, registries
 

@@ -106,7 +106,8 @@ class Contents:
         self.check_patches(name, pin)
         path = self._ws.scope.patch(name, kind)
         try:
-            return apply_patch(old, path.read_bytes(), wanted, path)
+            patch = read_file(path)  # unlike `read_bytes`, this follows no link that came with a clone
+            return apply_patch(old, patch.read() if patch else b"", wanted, path)
         except ValueError as error:
             hint = "Restore it and the lockfile from version control"
             raise NeedsDecision(f"{self._ws.scope.show(path)} does not match the lockfile: {error}", hint) from None

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from skillpm.disk.places import staging_area
 from skillpm.disk.reading import read_file, read_tree
 from skillpm.disk.store import digests_in
-from skillpm.errors import explain
+from skillpm.errors import SkillpmError, explain
+from skillpm.hosts.loading import reserved
 from skillpm.model.change import Change, Notes, Plan, Step, file_change, tree_to_json
 from skillpm.model.lockfile import Entry, Receipt, dump_lockfile, dump_receipt, entry_to_json
 from skillpm.model.tree import File, Tree
@@ -92,8 +93,11 @@ class Draft:
         before, after = old and old.pin.label, entry and entry.pin.label
         folders = [str(copy) for copy in placed if copy.path in written]
         outcome = Outcome(name, status, after or before, before if entry and before != after else None, folders)
-        notes: dict[tuple[str, str], Any] = {("held", name): None}
-        notes["base", name] = entry and sorted(entry.pin.digests)  # so that the store keeps them
+        notes: dict[tuple[str, str], Any] = {
+            ("base", name): entry and sorted(entry.pin.digests)
+        }  # for the store to keep
+        if discards or not (old and entry and old.pin.files == entry.pin.files):
+            notes["held", name] = None
         notes |= {("folder", folder): True for folder in (entry.folders if entry else ())}
         return Move(entry, outcome, steps, self._patches(name, old, entry), notes, discards)
 
@@ -103,6 +107,10 @@ class Draft:
         if whole := whole or tree is None:
             before = read_tree(copy.path, before, whole=True)
         if tree != before:
+            if reason := reserved(self.ws.agents, copy.home, copy.name):
+                raise SkillpmError(
+                    f"{copy} is not skillpm's to write: {reason}", "Choose another name with `--as NAME`"
+                )
             for path, file in (tree or {}).items():
                 if file != (before or {}).get(path):
                     file.read()  # content that cannot be had must fail this skill now, not the whole change later

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skillpm.disk.places import real
-from skillpm.errors import NeedsDecision, SkillpmError
+from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.model.lockfile import Entry
 from skillpm.model.paths import check_name, fold
 from skillpm.model.source import Kind, redact
@@ -31,6 +31,7 @@ class Placement(NamedTuple):
 class Gathered(NamedTuple):
     founds: list[Found]
     failures: list[Outcome]
+    remarks: list[str]
 
 
 def install(ws: Workspace, specs: Sequence[str], selection: Selection, placement: Placement, leave: Leave) -> Report:
@@ -45,6 +46,7 @@ def install(ws: Workspace, specs: Sequence[str], selection: Selection, placement
         raise SkillpmError("`--as` renames one skill, and several were chosen", "Install that one on its own")
     with ws.changing() as draft:
         draft.failures += gathered.failures
+        draft.remarks += gathered.remarks
         for name in installed:
             with draft.attempt(name):
                 add_folders(draft, ws.entry(name)[0], folders)
@@ -58,7 +60,7 @@ def gather(ws: Workspace, specs: Sequence[str], selection: Selection, *, sibling
 
     # A picker needs the terminal to itself.
     batches = [[spec] for spec in specs] if selection.pick else [specs]
-    gathered = Gathered([], [])
+    gathered = Gathered([], [], [])
     for spec, hits in (item for batch in batches for item in ws.side_by_side(batch, find).items()):
         for hit in [hits] if isinstance(hits, SkillpmError) else hits:
             try:
@@ -68,6 +70,11 @@ def gather(ws: Workspace, specs: Sequence[str], selection: Selection, *, sibling
             except SkillpmError as error:
                 name = hit.offer.name if isinstance(hit, Hit) else redact(spec)
                 gathered.failures.append(Outcome(name, Status.FAILED, error=error))
+    for catalog in {found.catalog for found in gathered.founds if selection.everything and not found.origin.via}:
+        if catalog.may_point_elsewhere and (left := [o.name for o in catalog.offers if o.pointer and not o.group]):
+            gathered.remarks.append(
+                f"`--all` leaves out what lies in other repositories; ask by name for {quoted(left)}"
+            )
     by_source: dict[object, list[Found]] = {}
     for found in gathered.founds:
         by_source.setdefault(found.origin.source, []).append(found)
@@ -90,7 +97,7 @@ def place_all(draft: Draft, wanted: Sequence[tuple[Found, Sequence[str]]], place
             folders = sorted(distinct(ws, [*(old.folders if old else ()), *chosen]))
             _place(draft, name, found, Entry(found.pin, tuple(folders), no_deps=placement.no_deps), leave)
     sweep(draft)
-    add_notices(draft, [found for found, _ in wanted])
+    add_notices(draft, {placement.alias or found.origin.name: found for found, _ in wanted})
 
 
 def add_folders(draft: Draft, name: str, folders: Sequence[str]) -> None:

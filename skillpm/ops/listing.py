@@ -60,12 +60,18 @@ def _state(ws: Workspace, name: str, entry: Entry, held: Any) -> State:
     expected = entry.pin.expected
     odd = [copy for copy in copies if differences(expected, read_tree(copy.path, expected) or {})]
     edited = any(copy.edits for copy in odd)
-    if held and held["pin"] == fingerprint(entry.pin) and (edited or entry.pin.edit_patch):
+    behind = any(copy.tree and copy.base not in (None, entry.pin) for copy in odd)
+    if (
+        held
+        and held["pin"] == fingerprint(entry.pin)
+        and (held["upstream"] or behind)
+        and (edited or entry.pin.edit_patch)
+    ):
         return State.HELD
     if entry.disabled:
         return State.DISABLED
     if any(not copy.tree for copy in odd):
         return State.MISSING
-    if any(copy.base not in (None, entry.pin) for copy in odd):
+    if behind:
         return State.OUT_OF_SYNC
     return State.EDITED if edited else State.SAVED if entry.pin.edit_patch else State.CLEAN

@@ -103,11 +103,16 @@ def follow_hit(ws: Workspace, hit: Hit) -> Found:
     return found
 
 
+def versions(ws: Workspace, found: Found) -> list[str]:
+    """Those that tags give it, the newest first, and the one that it declares."""
+    repository = ws.sources.repository(found.origin.source)
+    tagged = versions_of(repository, found.origin.name) if repository else []
+    return list(dict.fromkeys(filter(None, [*tagged, found.skill.version])))
+
+
 def require_fit(ws: Workspace, found: Found) -> None:
     if not found.fits:
-        repository = ws.sources.repository(found.origin.source)
-        versions = [*(versions_of(repository, found.origin.name) if repository else ()), found.skill.version]
-        known = list(dict.fromkeys(filter(None, versions)))
+        known = versions(ws, found)
         raise SkillpmError(
             f"`{found.origin.name}` has no version, branch, tag or commit `{found.origin.ref}`",
             f"Its versions are {quoted(known, 10)}" if known else "It has no versions; install it without one",
@@ -119,9 +124,14 @@ def _by_name(ws: Workspace, spec: Named) -> Hit:
     if spec.registry and spec.registry not in known:
         hint = suggestion(spec.registry, known) or "See `skillpm registry list`"
         raise SkillpmError(f"There is no registry `{spec.registry}`", hint)
+    tiers = [[spec.registry]] if spec.registry else [list(ws.config.registries), [BUILTIN.location]]
+    installed = ws.entries[spec.name].pin.origin if spec.name in ws.entries and not spec.registry else None
+    if installed and (origin := ws.located(installed)):  # its own source need not be a registry
+        known[""] = Address(origin.via) if origin.via else Address(origin.source, origin.path)
+        tiers.insert(1, [""])
     roots: dict[str, Found] = {}
     lacking_ref = None
-    for tier in [[spec.registry]] if spec.registry else [list(ws.config.registries), [BUILTIN.location]]:
+    for tier in tiers:
         for match in (Catalog.named, Catalog.titled):
 
             def ask(registry: str, match: Callable[[Catalog, str], list[Offer]] = match) -> list[Offer]:

@@ -27,6 +27,7 @@ class _Round(NamedTuple):
 
     pin: str  # the fingerprint of what was locked
     upstream: Any  # None after a `sync`, where the locked pin itself is the goal
+    edit_patch: str | None = None  # what was saved when the round began
     presented: Any = None
     conflicts: Any = ()
     saved: Any = None  # the saved edit once it is settled; until then, the round is about that
@@ -39,12 +40,12 @@ def resolve(ws: Workspace, given: str, agent: str | None, *, prefer: Side | None
         work = ws.scope.private_folder("resolve") / name
         notes = (ws.store.note(kind, name) for kind in ("resolving", "held"))
         under_way, held = (_Round(**note) if note and note["pin"] == fingerprint(entry.pin) else None for note in notes)
-        if under_way and not work.is_dir():
+        if under_way and (not work.is_dir() or under_way.edit_patch != entry.pin.edit_patch):
             under_way = None
         if not (state := (held or under_way) if prefer else (under_way or held)):
             raise SkillpmError(f"`{name}` is not held back", "`skillpm update` and `skillpm sync` say when one is")
         if done and not under_way:
-            raise SkillpmError(f"There is no work copy of `{name}`", f"Run `skillpm resolve {name}` first")
+            raise SkillpmError(f"There is no current work copy of `{name}`", f"`skillpm resolve {name}` makes one")
         if under_way and not done and not prefer:
             conflicts = tuple(Conflict(*conflict) for conflict in under_way.conflicts)
             draft.add(draft.stay(name, Status.HELD, conflicts=conflicts))
@@ -109,6 +110,7 @@ class _Resolver:
         return answer
 
     def _present(self, state: _Round, merge: Merge) -> tuple[Conflict, ...]:
+        state = state._replace(edit_patch=self.entry.pin.edit_patch)
         self._write_work_copy(merge.tree, state._replace(presented=tree_to_json(merge.tree), conflicts=merge.conflicts))
         self.draft.add(self.draft.stay(self.name, Status.HELD, conflicts=merge.conflicts))
         return merge.conflicts

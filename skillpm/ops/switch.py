@@ -14,8 +14,6 @@ def switch(ws: Workspace, names: Sequence[str], *, disabled: bool) -> Report:
             with draft.attempt(name):
                 move = follow(draft, name, entry._replace(disabled=disabled))
                 if move.outcome.status not in (Status.HELD, Status.UNCHANGED):
-                    # Being held back is about the pin, which has not moved.
-                    move = move._replace(notes={key: note for key, note in move.notes.items() if key[0] != "held"})
                     move = move.saying(status=Status.DISABLED if disabled else Status.ENABLED)
                 draft.add(move)
         entries = draft.entries

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.model.lockfile import Entries
-from skillpm.ops.bring import Leave, bring, has_same_content
+from skillpm.ops.bring import Leave, bring, gone, has_same_content
 from skillpm.ops.draft import Draft
 from skillpm.ops.outcome import Report, Status
 from skillpm.ops.sweep import sweep
@@ -44,11 +44,12 @@ def _update(draft: Draft, name: str, found: Upstream, leave: Leave, *, named: bo
     if isinstance(found, str):
         draft.add(draft.stay(name, Status.UNCHANGED, notes=[found]))
     elif found is None:
-        draft.add(draft.stay(name, Status.GONE, warnings=["upstream no longer has it; your copy stays as it is"]))
-    elif pin.tag and found.choice.tag == pin.tag and found.choice.commit != pin.commit:
+        draft.add(gone(draft, name))
+    elif pin.tag and found.choice.commit != pin.commit and found.choice.tag in (pin.tag, None) and not found.origin.via:
+        what = f"moved from {str(pin.commit)[:7]} to {str(found.choice.commit)[:7]}" if found.choice.tag else "deleted"
         raise NeedsDecision(
-            f"The tag `{pin.tag}` of `{name}` was moved from {str(pin.commit)[:7]} to {str(found.choice.commit)[:7]}",
-            f"Look at `skillpm diff {name} --upstream`; to follow the tag, run that skill's `install` command again",
+            f"The tag `{pin.tag}` of `{name}` was {what}",
+            f"Look at `skillpm diff {name} --upstream`; only a new `skillpm install` accepts it",
         )
     elif not (keep_pin := has_same_content(draft, entry.pin, found)) and not found.fits:
         beyond = f"upstream now declares {found.skill.version or 'no version'}, outside `{found.origin.ref}`"

@@ -6,6 +6,7 @@ from skillpm.model.lockfile import Entries, Pin
 from skillpm.model.source import Origin, Source
 from skillpm.model.tree import SKILL_MD
 from skillpm.ops.workspace import Workspace
+from skillpm.registry.ancestry import SAME_SKILL, likeness
 from skillpm.registry.found import Found, prefetch
 
 # What is there now; None if it was deleted; text if there is no source to ask, and why.
@@ -74,8 +75,8 @@ def _moved(ws: Workspace, name: str, pin: Pin, found: Found) -> Found | None:
         return None
     prefetch(candidates, siblings=False)
     base = ws.contents.attach(name, pin).files[SKILL_MD].read()
-    scores = {candidate: _likeness(base, candidate) for candidate in candidates}
-    best = [candidate for candidate, score in scores.items() if score == max(scores.values()) and score > 0.5]
+    scores = {candidate: likeness(base, _skill_md(candidate)) for candidate in candidates}
+    best = [candidate for candidate, score in scores.items() if score == max(scores.values()) and score > SAME_SKILL]
     if len(best) > 1:
         raise SkillpmError(
             f"`{name}` moved, and could be any of {quoted(candidate.origin.path for candidate in best)}",
@@ -84,9 +85,5 @@ def _moved(ws: Workspace, name: str, pin: Pin, found: Found) -> Found | None:
     return best[0] if best else None
 
 
-def _likeness(base: bytes, candidate: Found) -> float:
-    """The share of their text that two SKILL.md files have in common, as git measures a rename."""
-    path = candidate.origin.path
-    text = candidate.snapshot.text(f"{path}/{SKILL_MD}") or candidate.snapshot.text(path) or b""
-    old, new = set(base.splitlines()), set(text.splitlines())
-    return sum(map(len, old & new)) / max(sum(map(len, old)), sum(map(len, new)), 1)
+def _skill_md(found: Found) -> bytes:
+    return found.snapshot.text(f"{found.origin.path}/{SKILL_MD}") or found.snapshot.text(found.origin.path) or b""

@@ -10,14 +10,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from skillpm.errors import check_format
 from skillpm.model.tree import File, Mode, Tree, differences, is_text, to_lf
-from skillpm.plan.lines import opcodes
+from skillpm.plan.lines import Hunk, hunks, split_lines
 
 FORMAT = 1
 _CONTEXT = 3
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"
 _BASE64 = b"base64\n"
 _HUNK = re.compile(rb"@@ -(\d+),(\d+) ")
-_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _GIT_MODES = {Mode.FILE: b"100644", Mode.EXECUTABLE: b"100755", Mode.LINK: b"120000"}
 
 
@@ -77,7 +76,7 @@ def _section(path: str, old: File | None, new: File | None, *, stored: bool) -> 
             # Like git, end a name that has spaces with a tab, so that `patch` knows where it stops.
             name = path.encode("utf-8", "surrogateescape") + (b"\t" if " " in path and not stored else b"")
             yield b"--- %s\n+++ %s\n" % (b"a/" + name if old else b"/dev/null", b"b/" + name if new else b"/dev/null")
-            yield from _hunks(_LINE.findall(before), _LINE.findall(after))
+            yield from _hunks(split_lines(before), split_lines(after))
     elif not stored:
         yield b"Binary files differ\n"
     elif new:
@@ -89,16 +88,15 @@ def _survives_git(data: bytes) -> bool:
 
 
 def _hunks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[bytes]:
-    groups: list[list[tuple[int, int, int, int]]] = []
-    for tag, i1, i2, j1, j2 in opcodes(old, new):
-        if tag != "equal":
-            if not groups or i1 - groups[-1][-1][1] > 2 * _CONTEXT:
-                groups.append([])
-            groups[-1].append((i1, i2, j1, j2))
+    groups: list[list[Hunk]] = []
+    for hunk in hunks(old, new):
+        if not groups or hunk.start - groups[-1][-1].end > 2 * _CONTEXT:
+            groups.append([])
+        groups[-1].append(hunk)
     for group in groups:
-        lead, trail = min(_CONTEXT, group[0][0]), min(_CONTEXT, len(old) - group[-1][1])
-        at, end = group[0][0] - lead, group[-1][1] + trail
-        yield b"@@ -%s +%s @@\n" % (_span(at, end), _span(group[0][2] - lead, group[-1][3] + trail))
+        lead, trail = min(_CONTEXT, group[0].start), min(_CONTEXT, len(old) - group[-1].end)
+        at, end = group[0].start - lead, group[-1].end + trail
+        yield b"@@ -%s +%s @@\n" % (_span(at, end), _span(group[0].new_start - lead, group[-1].new_end + trail))
         for i1, i2, j1, j2 in group:
             yield from (*_marked(b" ", old[at:i1]), *_marked(b"-", old[i1:i2]), *_marked(b"+", new[j1:j2]))
             at = i2
@@ -116,14 +114,14 @@ def _marked(mark: bytes, lines: Sequence[bytes]) -> Iterator[bytes]:
 
 
 def _apply_hunks(data: bytes, section: bytes) -> bytes:
-    old, result, at = _LINE.findall(data), [], 0
+    old, result, at = split_lines(data), [], 0
     for hunk in re.split(rb"(?m)^(?=@@ )", section)[1:]:
         if not (span := _HUNK.match(hunk)):
             raise ValueError("a hunk is damaged")
         start = int(span[1]) - bool(int(span[2]))
         result += old[at:start]
         at = start + int(span[2])
-        lines = _LINE.findall(hunk)[1:]
+        lines = split_lines(hunk)[1:]
         for line, following in zip(lines, [*lines[1:], b""], strict=True):
             if line[:1] in b" +\n":
                 result.append((line[1:] or b"\n")[: -1 if following.startswith(b"\\") else None])

@@ -103,6 +103,11 @@ class Catalog:
         url = self.snapshot.submodule_url
         return [*self._faults, *(f"`{path}` is a submodule ({url(path)})" for path in self.scan.submodules)]
 
+    @property
+    def may_point_elsewhere(self) -> bool:
+        """Whether it is a market, told without reading a file."""
+        return any(path.endswith(f"/{ENTRY}") for path in self.scan.others)
+
     def _index(self, path: str) -> Json:
         try:
             return Json.parse(self.snapshot.text(path))

@@ -1,11 +1,21 @@
 """DesireCore's market, where `skills/<id>/entry.json` points at a skill or a collection in another repository."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from skillpm.registry.offer import Json, Offer, Pointer
 
 ENTRY = "entry.json"
+BUILT_IN = "builtin-skills.json"
+
+
+def built_in_ids(lists: Iterable[bytes | None]) -> set[str]:
+    ids: set[str] = set()
+    for data in lists:
+        with suppress(ValueError, RecursionError):
+            ids.update(item.text for item in Json.parse(data)["skills"].items)
+    return ids
 
 
 def market_offers(path: str, entry: Json) -> Iterator[Offer]:

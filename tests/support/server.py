@@ -21,6 +21,7 @@ class GitServer(ThreadingHTTPServer):
         self.protocol_2 = True
         self.login = None  # "user:password"
         self.redirect_to = None
+        self.impersonation = None  # the TLS context inside a proxy's tunnel
         self.stalled = False
         self.delay = 0  # seconds before each piece of a reply
         self.requests = []  # method, path, headers, body
@@ -71,6 +72,14 @@ class _Handler(BaseHTTPRequestHandler):
             self._backend(body)
 
     do_POST = do_GET
+
+    def do_CONNECT(self):
+        """As a proxy, it plays whichever host is asked for, and connects to none."""
+        self._empty(200, "Via", "loopback")
+        type(self)(
+            self.server.impersonation.wrap_socket(self.connection, server_side=True), self.client_address, self.server
+        )
+        self.close_connection = True
 
     def _body(self):
         if self.headers["Transfer-Encoding"] != "chunked":

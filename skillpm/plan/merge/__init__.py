@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from skillpm.model.paths import collisions, fold
 from skillpm.model.tree import File, Mode, Tree, is_text, same
-from skillpm.plan.merge_marks import sidecars, unsettled
-from skillpm.plan.merge_pieces import Side, changed, why
+from skillpm.plan.merge.marks import sidecars, unsettled
+from skillpm.plan.merge.pieces import Side, changed, why
 
 __all__ = ["Conflict", "Merge", "Side", "merge_trees", "unsettled"]
 
@@ -110,7 +110,7 @@ def _merge_content(path: str, base: File | None, mine: File, theirs: File, prefe
 
 
 def _merge_texts(path: str, base: bytes | None, mine: bytes, theirs: bytes, prefer: Side | None) -> _Outcome:
-    from skillpm.plan.merge_text import merge_text  # brings in YAML and the diff, which most commands never need
+    from skillpm.plan.merge.text import merge_text  # brings in YAML and the diff, which most commands never need
 
     data, found = merge_text(path, base, mine, theirs, prefer)
     reasons = list(dict.fromkeys(found))

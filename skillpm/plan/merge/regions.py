@@ -6,7 +6,7 @@ from typing import NamedTuple
 from merge3 import Merge3
 
 from skillpm.plan.lines import Block, opcodes
-from skillpm.plan.merge_pieces import Clash, Piece, why
+from skillpm.plan.merge.pieces import Clash, Piece, why
 
 
 class Versions(NamedTuple):

@@ -7,11 +7,11 @@ from typing import NamedTuple, Self
 from skillpm.model.skill import split
 from skillpm.model.tree import to_lf
 from skillpm.plan.lines import opcodes, split_lines
-from skillpm.plan.merge_frontmatter import breakage, merge_yaml
-from skillpm.plan.merge_lines import Versions, merge_lines
-from skillpm.plan.merge_marks import mark
-from skillpm.plan.merge_pieces import Clash, Piece, Side, changed, settle
-from skillpm.plan.merge_prose import merge_prose
+from skillpm.plan.merge.frontmatter import breakage, merge_yaml
+from skillpm.plan.merge.marks import mark
+from skillpm.plan.merge.pieces import Clash, Piece, Side, changed, settle
+from skillpm.plan.merge.prose import merge_prose
+from skillpm.plan.merge.regions import Versions, merge_lines
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 

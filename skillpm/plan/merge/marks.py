@@ -10,7 +10,7 @@ from skillpm.model import limits
 from skillpm.model.paths import fold
 from skillpm.model.tree import File, Mode, Tree, digest_of
 from skillpm.plan.lines import split_lines
-from skillpm.plan.merge_pieces import Clash, Piece
+from skillpm.plan.merge.pieces import Clash, Piece
 
 _THEIRS = ".skillpm-theirs"
 _NOTE = ".skillpm-note"

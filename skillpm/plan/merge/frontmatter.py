@@ -8,8 +8,8 @@ from typing import NamedTuple
 from skillpm.model.skill import read_skill
 from skillpm.model.tree import decode
 from skillpm.plan.lines import opcodes, split_lines
-from skillpm.plan.merge_lines import Versions, merge_lines
-from skillpm.plan.merge_pieces import Clash, Piece, changed, why
+from skillpm.plan.merge.pieces import Clash, Piece, changed, why
+from skillpm.plan.merge.regions import Versions, merge_lines
 
 _BREAKING = {"yaml-invalid", "yaml-limit", "duplicate-key"}
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from skillpm.plan.lines import Hunk, hunks
-from skillpm.plan.merge_lines import Region, Versions, clash, merge_lines
-from skillpm.plan.merge_pieces import Piece, Side
+from skillpm.plan.merge.pieces import Piece, Side
+from skillpm.plan.merge.regions import Region, Versions, clash, merge_lines
 
 _FENCE = re.compile(rb"(?P<lead>[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?)(?P<run>`{3,}(?=[^`]*$)|~{3,})(?P<info>.*)")
 _HEADING = re.compile(rb"^ {0,3}#{1,6}[ \t]", re.MULTILINE)

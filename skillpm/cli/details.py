@@ -1,0 +1,106 @@
+"""`info`."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+from skillpm.cli.app import Panel, argument, command, flag
+from skillpm.cli.inspecting import show_verification
+from skillpm.cli.terminal import count, say, warn, wrap
+from skillpm.errors import SkillpmError
+
+if TYPE_CHECKING:
+    from skillpm.ops.info import Info
+    from skillpm.ops.workspace import Workspace
+
+_INDENT = 15
+
+
+def _settings(value: Any, prefix: str = "") -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _settings(item, f"{prefix}.{key}" if prefix else key)
+    elif value is not None:
+        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        yield f"{prefix}: {text.lower() if isinstance(value, bool) else text}"
+
+
+def _rows(info: "Info") -> Mapping[str, Any]:
+    def script(path: str, runtime: str | None, python: str | None, needs: list[str]) -> str:
+        details = "; ".join(filter(None, (f"{runtime or ''} {python or ''}".strip(), ", ".join(needs))))
+        return f"{path} ({details})" if details else path
+
+    return {
+        "description": info.description,
+        "name": info.title != info.name and info.title,
+        "state": info.state.replace("-", " ") if info.state else "not installed",
+        "folders": list(info.folders),
+        "fork of": info.fork_of,
+        "source": info.source,
+        "path": info.path,
+        "asked for": info.asked,
+        "commit": info.commit,
+        "versions": ", ".join(info.versions),
+        "author": info.author,
+        "licence": info.license,
+        "tags": ", ".join(info.tags),
+        "size": info.files and f"{count(info.files, 'file')}, {info.size / 1024:,.1f} KB",
+        "compatibility": info.compatibility,
+        "allowed tools": ", ".join(info.allowed_tools or ()),
+        "model": info.model,
+        "provider": info.provider,
+        "invocation": list(_settings(info.invocation)),
+        "x-hive": list(_settings(info.x_hive)),
+        "links to": ", ".join(info.needs),
+        "references": [f"{r.name}: {r.description if r.exists else f'{r.path} is missing'}" for r in info.references],
+        "scripts": [script(s.path, s.runtime, s.requires_python, s.dependencies) for s in info.scripts],
+        "runtimes": ", ".join(f"{name} ({'found' if here else 'missing'})" for name, here in info.runtimes.items()),
+    }
+
+
+def _show_info(info: "Info") -> None:
+    say((info.name, "bold"), f" {info.version or ''}".rstrip())
+    for label, value in _rows(info).items():
+        items = value if isinstance(value, list) else [value] if value else []
+        for number, line in enumerate(line for item in items for line in wrap(item, _INDENT)):
+            say((f"{'' if number else label:{_INDENT}}", "dim"), line)
+    for fault in info.faults:
+        warn(f"SKILL.md:{fault.line}: {fault.message}")
+    if info.check:
+        show_verification(info.check)
+
+
+def _show(result: Any) -> None:
+    from skillpm.cli.hosting import show_roles
+    from skillpm.ops.info import Info
+    from skillpm.ops.verify import Verification
+
+    if isinstance(result, Info):
+        _show_info(result)
+    elif isinstance(result, Verification):
+        show_verification(result)
+    else:
+        show_roles(result)
+
+
+@command("info", panel=Panel.INSPECT, example="info pdf-tools --check", show=_show, fetches=True)
+def info(
+    ws: "Workspace",
+    name: Annotated[
+        str | None, argument("[NAME]", "An installed skill, or anything that install takes.", "known")
+    ] = None,
+    check: Annotated[bool, flag("--check", help="Verify it too; without a name, all that is installed.")] = False,
+) -> object:
+    """Show one skill: its source, tools, references, scripts and needs."""
+    from skillpm.ops import info as op
+    from skillpm.ops import rolebox
+    from skillpm.ops.verify import verify
+
+    if name is None:
+        if not check:
+            raise SkillpmError(
+                "Name a skill, or give `--check` to verify them all", "`skillpm list` shows what is installed"
+            )
+        return verify(ws, (), strict=False)
+    if check and not ws.name_of(name) and rolebox.has_role(name):
+        return rolebox.info(ws, name, check=True)
+    return op.info(ws, name, check=check)

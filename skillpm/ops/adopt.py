@@ -1,0 +1,137 @@
+"""`adopt`: taking over a skill that another tool or a person installed, with its edits as edits."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from skillpm.disk.reading import read_tree
+from skillpm.errors import SkillpmError, quoted
+from skillpm.git.repository import MissingCommit
+from skillpm.hosts.installers import PROJECT_RECORDS, Records, Trace, skills_hash
+from skillpm.hosts.loading import reserved
+from skillpm.model.lockfile import Entry, Pin
+from skillpm.model.paths import check_name
+from skillpm.model.skill import skill_of
+from skillpm.model.tree import SKILL_MD, Tree, differences
+from skillpm.ops.copies import Copy, distinct
+from skillpm.ops.draft import Draft, Move
+from skillpm.ops.lookup import Selection, follow_hit, look_up, read_source
+from skillpm.ops.outcome import Report, Status
+from skillpm.ops.targets import named_folders, usual_folders
+from skillpm.ops.workspace import Workspace
+from skillpm.plan.layers import base_of
+from skillpm.registry.ancestry import SAME_SKILL, at_commit, find_base, likeness
+from skillpm.registry.found import Found
+from skillpm.registry.refs import is_commit
+
+
+def adopt(
+    ws: Workspace, names: Sequence[str], source: str | None, agents: Sequence[str], dirs: Sequence[str]
+) -> Report:
+    with ws.changing() as draft:
+        copies = _unrecorded(ws, distinct(ws, named_folders(ws, agents, dirs) or usual_folders(ws)))
+        records = None if source else Records(ws.scope.root if ws.scope.is_project else None)
+        in_project = not ws.scope.is_project and any(Path(name).exists() for name in PROJECT_RECORDS)
+        if in_project:
+            draft.warnings.append("This folder has skills of its own. Adopt those with `skillpm adopt -p`")
+        unknown = []
+        for name in names or sorted(copies):
+            with draft.attempt(name):
+                if name not in copies:
+                    hint = "See `skillpm list --all`; `-p`, `-g` and `--dir` say where to look"
+                    raise SkillpmError(f"There is no unmanaged skill `{name}` in the {ws.scope.name} scope", hint)
+                traces = [records.trace(copy.path) for copy in copies[name]] if records else [Trace("", source or "")]
+                if (trace := next(filter(None, traces), None)) or name in ws.entries:
+                    draft.add(_adopt(draft, check_name(name), copies[name], trace or Trace("", "")))
+                elif names:
+                    raise SkillpmError(f"No tool recorded where `{name}` came from", "Say so with `--from SOURCE`")
+                else:
+                    unknown.append(name)
+        if unknown:
+            draft.remarks.append(f"Left alone, for want of a source (give `--from`): {quoted(unknown, 10)}")
+    return draft.report()
+
+
+def _unrecorded(ws: Workspace, folders: Sequence[str]) -> dict[str, list[Copy]]:
+    """A link to another agent's copy is left as it is, and goes on working."""
+    found: dict[str, list[Copy]] = {}
+    for folder in folders:
+        for file in sorted(ws.scope.resolve(folder).glob(f"*/{SKILL_MD}")):
+            copy = Copy(ws, file.parent.name, folder, None)
+            taken = copy.started_from or copy.belongs_elsewhere or reserved(ws.agents, copy.home, copy.name)
+            if not taken and not copy.path.is_symlink():
+                found.setdefault(copy.name, []).append(copy)
+    return found
+
+
+def _adopt(draft: Draft, name: str, copies: Sequence[Copy], trace: Trace) -> Move:
+    ws, locked = draft.ws, draft.ws.entries.get(name)
+    newest = _locked_version(ws, locked.pin) if locked else _newest(ws, name, copies[0].tree, trace)
+    folders = tuple(sorted({*(locked.folders if locked else ()), *(copy.folder for copy in copies)}))
+    moves, edits = [], set()
+    for unrecorded in copies:
+        base = _base(ws, newest, unrecorded, trace) if newest else None
+        pin = locked.pin if locked and (not base or base.tree == locked.pin.files) else _pin(ws, name, base, unrecorded)
+        copy = Copy(ws, name, unrecorded.folder, pin)
+        # Left missing, these would count as the user's deletions and conflict with upstream's next change.
+        tree = {**{path: pin.files[path] for path in trace.omitted if path in pin.files}, **copy.tree}
+        edits |= {path for path, _ in differences(pin.expected, tree)}
+        moves.append(draft.move(name, Entry(pin, folders), Status.ADOPTED, {copy: tree}))
+    # Each copy's receipt has its own base; `sync` brings those that differ to the pin of the first.
+    move = moves[0]._replace(steps=[step for move in moves for step in move.steps])
+    move = move._replace(entry=locked._replace(folders=folders), patches=()) if locked else move
+    notes = [f"your edits: {quoted(sorted(edits))}"] if edits else []
+    if trace.tool:
+        notes.append(f"update it with skillpm from now on: `{trace.tool}` would overwrite it")
+    return move.saying(folders=[str(copy) for copy in copies], notes=notes)
+
+
+def _locked_version(ws: Workspace, pin: Pin) -> Found | None:
+    origin = pin.origin and pin.commit and ws.located(pin.origin)
+    return ws.sources.open(origin.source, pin.commit).at(origin.path, origin.name) if origin else None
+
+
+def _newest(ws: Workspace, name: str, tree: Tree, trace: Trace) -> Found:
+    ref, failures = trace.ref, []
+    if trace.tool and ref and (repository := ws.sources.repository(read_source(ws, trace.source).source)):
+        # Tools write down the default branch even where nobody asked for it.
+        ref = (
+            None
+            if repository.refs().get(f"refs/heads/{ref}") == repository.head() and ref in ("main", "master")
+            else ref
+        )
+    for wanted in dict.fromkeys([trace.path or name, name, skill_of(tree).name or name, ""]):
+        try:
+            [hit, *others] = look_up(ws, trace.source, Selection([wanted] if wanted else (), ref=ref))
+            if isinstance(hit, SkillpmError):
+                raise hit
+            # A source with one skill under another name counts only if it was named for this one.
+            if not others and (wanted or trace.tool or _resembles(follow_hit(ws, hit).tree, tree)):
+                return follow_hit(ws, hit)
+        except SkillpmError as error:
+            failures.append(error)
+    raise failures[0]
+
+
+def _resembles(a: Tree, b: Tree) -> bool:
+    return likeness(a[SKILL_MD].read(), b[SKILL_MD].read()) > SAME_SKILL
+
+
+def _base(ws: Workspace, newest: Found, copy: Copy, trace: Trace) -> Found:
+    if trace.commit and is_commit(trace.commit):
+        with suppress(MissingCommit):
+            if (recorded := at_commit(ws.sources, newest, trace.commit)).node:
+                return recorded
+
+    def is_recorded(version: Found) -> bool:
+        node = version.node
+        return bool(node and trace.content_id) and trace.content_id in (node and node.key, skills_hash(version.tree))
+
+    return find_base(ws.sources, newest, read_tree(copy.path, newest.tree) or {}, is_recorded)
+
+
+def _pin(ws: Workspace, name: str, base: Found | None, copy: Copy) -> Pin:
+    assert base is not None
+    renamed = skill_of(copy.tree).name == name != base.skill.name
+    pin = base.pin._replace(origin=ws.portable(base.origin), rename=name if renamed else None)
+    return ws.contents.seal(pin, base_of(pin), fork=False)

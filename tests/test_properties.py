@@ -1,0 +1,161 @@
+"""Seeded random inputs for the parsers, the stored patches, and whole sequences of commands."""
+
+import random
+import re
+
+import pytest
+
+from skillpm.errors import SkillpmError
+from skillpm.model.lockfile import Entry, Pin, dump_lockfile, parse_lockfile
+from skillpm.model.skill import read_skill, renamed, split
+from skillpm.model.source import Kind, Origin, Source, parse_spec, redact
+from skillpm.model.tree import File, Mode
+from skillpm.plan.patch import apply_patch, make_patch
+from tests.support.world import files_in, skill
+
+PIECES = [
+    b"a\n",
+    b"b\n",
+    b"\n",
+    b" \n",
+    b"c\r\n",
+    b"\r",
+    b"\0",
+    b"\xff",
+    b"end",
+    b"base64\n",
+    b"@@ -1,1 +1,1 @@\n",
+    "中\n".encode(),
+]
+PIECES += [b"diff --git a/x b/x\n", b"\\ No newline at end of file\n", b"--- a/x\n", b"\xef\xbb\xbf", b"\x0c"]
+
+
+def random_tree(rng):
+    pieces = rng.sample(PIECES, 5)
+    return {
+        path: File.of(b"".join(rng.choices(pieces, k=rng.randrange(25))), rng.choice([Mode.FILE, Mode.EXECUTABLE]))
+        for path in rng.sample(["x", "a b", "d/中.md", "d/y"], rng.randrange(1, 5))
+    }
+
+
+def test_a_stored_patch_gives_the_exact_tree_even_after_git_converts_it():
+    rng = random.Random(1)
+    for _ in range(3000):
+        old, new = random_tree(rng), random_tree(rng)
+        patch = make_patch(old, new)
+        assert b"\r" not in patch and b"\0" not in patch
+        assert apply_patch(old, patch.replace(b"\n", b"\r\n"), new, "patch") == new
+
+
+def test_a_lockfile_reads_back_and_any_damage_is_a_plain_error():
+    rng = random.Random(2)
+    origin = Origin(Source(Kind.GIT, "https://example.invalid/r"), "a/b", "b", "^1")
+    for _ in range(1500):
+        entries = {"s": Entry(Pin(origin, random_tree(rng), "a" * 40, changes=random_tree(rng)), ("f",), ("t",))}
+        text = dump_lockfile(entries).decode()
+        assert parse_lockfile(text.encode(), "lock") == entries
+        value = rng.choice(list(re.finditer(r'"[^"]*"|\[[^]]*]|{[^{}]*}|\d', text)))
+        damaged = (
+            text[: value.start()]
+            + rng.choice(["null", "1", "[]", "{}", '""', '"a::b"', "", "[1]"])
+            + text[value.end() :]
+        )
+        try:
+            dump_lockfile(parse_lockfile(damaged.encode(), "lock"))
+        except SkillpmError as error:
+            assert error.message.startswith("lock ") and error.hint
+
+
+def test_any_frontmatter_can_be_read_and_renaming_changes_only_the_name():
+    rng = random.Random(3)
+    names = [
+        "name: a",
+        "name: 'a' # why",
+        '"name": "a#b"',
+        "name: >-\n  a\n  b",
+        "name:",
+        "name:\n  a",
+        "name : a  ",
+        "",
+    ]
+    others = [
+        "description: x: y",
+        "# name: no",
+        "metadata:\n  name: inner",
+        "tags: [a, b]",
+        "",
+        'x: "',
+        "\t",
+        "- a",
+        "\0",
+    ]
+    for _ in range(3000):
+        lines = [rng.choice(names), *rng.sample(others, 2)]
+        rng.shuffle(lines)
+        text = rng.choice(["", "\ufeff", "\n"]) + "---\n" + "\n".join(lines) + "\n---\nname: body\n"
+        data = text.replace("\n", rng.choice(["\n", "\r\n"])).encode()
+        assert "".join(split(data.decode())) == data.decode()
+        before, new = read_skill(data), rng.choice(["new", "1.0", "no", "中 文: x"])
+        after = renamed({"SKILL.md": File.of(data)}, new)["SKILL.md"].read()
+        assert split(after.decode()).rest == split(data.decode()).rest and after.count(b"# why") == data.count(b"# why")
+        if not any(fault.rule == "yaml-invalid" for fault in before.faults):
+            assert read_skill(after).header.data == {**before.header.data, "name": new}, data
+
+
+def test_no_spec_crashes_the_parser_or_carries_a_password_into_a_source():
+    rng = random.Random(4)
+    parts = ["https://", "ssh://", "git@", "host", ":", "/", "@", "-o", "tree", ".git", "[", "8080", "#", "?", " "]
+    for _ in range(5000):
+        text = rng.choice(["", "https://me:SECRET@", "ssh://me:SECRET@"]) + "".join(rng.choices(parts, k=5))
+        try:
+            spec = parse_spec(text)
+            assert "SECRET" not in str(getattr(spec, "source", ""))
+        except SkillpmError as error:
+            assert "SECRET" not in redact(error.message)
+
+
+CAREFUL = [
+    "update",
+    "update",
+    "sync",
+    "save",
+    "resolve pdf --mine",
+    "disable pdf",
+    "enable pdf",
+    "remove pdf",
+    "install",
+]
+DESTRUCTIVE = ["restore pdf", "restore pdf --upstream", "resolve pdf --theirs", "remove pdf --force", "install --force"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_sequence_of_commands_loses_an_edit_and_undo_is_exact(user, registry, seed):
+    rng, upstream, edits = random.Random(seed), {}, {}
+    install = ["install", registry.path.as_uri(), "-s", "pdf"]
+    user.ok(*install)
+
+    def state():
+        return files_in(user.home / ".config"), files_in(user.home / ".local/share/skillpm/store/disabled")
+
+    for step in range(25):
+        line = rng.randrange(1, 7)
+        if rng.random() < 0.5:
+            upstream[f"l{line}"] = f"Upstream {step}."
+            registry.commit({"skills/pdf/SKILL.md": skill("pdf", **upstream)})
+        elif "pdf" in user.installed:
+            lines = user.read("pdf/SKILL.md").split("\n")
+            lines[line + 3] = edits[line] = f"Edit {step}."
+            user.write("pdf/SKILL.md", "\n".join(lines))
+        command, before = rng.choice(CAREFUL * 2 + DESTRUCTIVE), state()
+        user.run(*([*install, *command.split()[1:]] if command.startswith("install") else command.split()))
+        if (after := state()) != before and (command in DESTRUCTIVE or rng.random() < 0.3):
+            user.ok("undo")
+            assert state() == before, command
+            if command not in DESTRUCTIVE:
+                user.ok("undo")
+                assert state() == after, command
+        copies = [
+            data.decode() for files in state() for path, (data, _) in files.items() if path.endswith("pdf/SKILL.md")
+        ]
+        assert not edits or (len(copies) == 1 and all(edit in copies[0] for edit in edits.values())), command
+        assert "<<<<<<<" not in "".join(copies)
