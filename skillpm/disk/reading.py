@@ -99,14 +99,16 @@ def _reread(path: str, digest: str) -> bytes:
     return data
 
 
-def skill_files(folder: Path, skip: Iterable[Path] = ()) -> list[Path]:
-    """Every SKILL.md that an agent scanning `folder` would find: at any depth, and through links."""
+def skill_files(folder: Path, skip: Iterable[Path] = (), *, deep: bool = True) -> list[Path]:
+    """Every SKILL.md that an agent scanning `folder` would find: through links, and if `deep`, at any depth."""
     found, seen = [], set(map(str, skip))
     for place, folders, files in os.walk(folder, followlinks=True):
         if (target := os.path.realpath(place)) in seen:
             folders.clear()
-        elif SKILL_MD in files:
+        elif SKILL_MD in files and (deep or place != str(folder)):
             found.append(Path(place, SKILL_MD))
+        if not deep and place != str(folder):
+            folders.clear()
         seen.add(target)
         folders[:] = sorted(name for name in folders if os.path.join(target, name) not in seen)
     return found

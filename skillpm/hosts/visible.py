@@ -1,7 +1,7 @@
 """The skills that one agent finds on this machine, and which it loads where two have one name."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from skillpm.disk.reading import skill_files
 from skillpm.hosts.agents import Agent
 from skillpm.hosts.loading import DESIRECORE, OPENCODE, drop_reason, host_of, scanned_folders
 from skillpm.model.skill import Skill, read_skill
-from skillpm.model.tree import SKILL_MD
 
 
 class Seen(NamedTuple):
@@ -36,14 +35,17 @@ def skill_at(file: Path) -> Skill:
         return read_skill(b"")
 
 
-def seen_by(agent: Agent, project: Path | None) -> list[Seen]:
-    """Nearest first. Links to one folder count once."""
+def known_as(agent: Agent, folder: str, title: str | None) -> str:
+    return (agent.name == OPENCODE and title) or folder
+
+
+def seen_by(agent: Agent, project: Path | None, skip: Collection[Path] = ()) -> list[Seen]:
+    """Nearest first. Links to one folder count once, and nothing in a folder of `skip` is read."""
     seen: dict[Path, Seen] = {}
-    is_opencode = agent.name == OPENCODE
     for folder in scanned_folders(agent, project):
-        for file in skill_files(folder) if is_opencode else sorted(folder.glob(f"*/{SKILL_MD}")):
+        for file in skill_files(folder, skip, deep=agent.name == OPENCODE):
             skill = skill_at(file)
-            name = (is_opencode and skill.name) or file.parent.name
+            name = known_as(agent, file.parent.name, skill.name)
             seen.setdefault(real(file.parent), Seen(file, name, drop_reason(agent.name, skill)))
     return list(seen.values())
 

@@ -20,7 +20,7 @@ class Copy:
 
     def __init__(self, ws: Workspace, name: str, folder: str, wanted: Pin | None, *, parked: bool = False) -> None:
         """A global skill that is disabled lies parked in skillpm's own data, edits and all."""
-        self._ws, self.name, self.folder, self.wanted = ws, name, folder, wanted
+        self._ws, self.name, self.folder, self.wanted, self.parked = ws, name, folder, wanted, parked
         self.home = ws.scope.private_folder("disabled", folder) if parked else ws.scope.resolve(folder)
         self.path = self.home / name
 

@@ -91,7 +91,7 @@ class Draft:
             lost_saved = copy.started_from and copy.started_from.edit_patch and not (entry and entry.pin.edit_patch)
             discards = discards or lost_litter or bool(lost_saved)
         before, after = old and old.pin.label, entry and entry.pin.label
-        folders = [str(copy) for copy in placed if copy.path in written]
+        folders = [str(copy) for copy in placed if copy.path in written and not copy.parked]
         outcome = Outcome(name, status, after or before, before if entry and before != after else None, folders)
         notes: dict[tuple[str, str], Any] = {
             ("base", name): entry and sorted(entry.pin.digests)

@@ -60,7 +60,7 @@ def follow(
         return _held(draft, name, sorted(set(conflicts)), upstream)
     edited = any(copy.edits for copy in sources)
     move = draft.move(name, entry, Status.INSTALLED, placed, discards=force and edited, whole=force)
-    if entry == old and not move.outcome.folders:
+    if entry == old and not any(change.path.name == name for step in move.steps for change in step):
         return move.saying(status=Status.UNCHANGED)
     if old and not force and (old.pin != entry.pin or any(c.tree and c.base != entry.pin for c in sources)):
         return move.saying(status=Status.MERGED if edited or entry.pin.edit_patch else Status.UPDATED)

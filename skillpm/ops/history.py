@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillpm.disk.journal import require_finished
+from skillpm.disk.places import data_folder
 from skillpm.disk.reading import read_tree
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.model.change import Change, tree_from_json
@@ -61,8 +62,11 @@ def undo(ws: Workspace, number: int | None, *, force: bool) -> Report:
                 "Undo it anyway with `--force`, which moves those changes into history",
             )
         draft.other_changes += [change for change in changes if change.before != change.after]
+        written: dict[str, list[Path]] = {}
+        for path in (change.path for change in draft.other_changes if not change.path.is_relative_to(data_folder())):
+            written.setdefault(path.name, []).append(path)
         for name in past.summary["skills"]:
-            folders = [ws.scope.show(change.path) for change in draft.other_changes if change.path.name == name]
+            folders = [ws.scope.show(path) for path in written.get(name, ())]
             move = draft.moves.get(name) or draft.stay(name, Status.RESTORED)
             draft.add(move.saying(folders=folders))
         draft.notes |= {

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from skillpm.disk.places import real
-from skillpm.disk.reading import read_tree, skill_files
+from skillpm.disk.reading import read_tree
 from skillpm.errors import quoted
 from skillpm.hosts.loading import DESIRECORE, OPENCODE, drop_reason, scanned_folders
 from skillpm.hosts.scripts import has_runtime, needed_runtimes
+from skillpm.hosts.visible import known_as, seen_by
 from skillpm.lazy import lazy
 from skillpm.model.lockfile import Entry
-from skillpm.model.skill import read_skill
 from skillpm.model.source import Kind
 from skillpm.model.tree import differences
 from skillpm.ops.draft import Draft
@@ -37,8 +37,9 @@ def add_notices(draft: Draft, founds: Mapping[str, Found]) -> None:
 class _Host:
     def __init__(self, draft: Draft, name: str) -> None:
         self._draft, self._name, self._agent, scope = draft, name, draft.ws.agents[name], draft.ws.scope
+        self._project = scope.root if scope.is_project else None
         self._listed: dict[Snapshot, set[str]] = {}
-        self._folders = {real(f) for f in scanned_folders(self._agent, scope.root if scope.is_project else None)}
+        self._folders = {real(f) for f in scanned_folders(self._agent, self._project)}
 
     def notices(self, name: str, entry: Entry, found: Found) -> Iterator[str]:
         scope = self._draft.ws.scope
@@ -50,7 +51,7 @@ class _Host:
             yield f"{self._name} will not load it: {reason}"
         if self._name == DESIRECORE and real(self._agent.user or "") / name in own and name in self._built_in(found):
             yield "DesireCore has a built-in skill of that name, and writes over it every ten minutes; use `--as NAME`"
-        identity = self._identity(name, entry.pin.rename or found.skill.name)
+        identity = known_as(self._agent, name, entry.pin.rename or found.skill.name)
         if others := sorted(self._loaded.get(identity, set()) - own):
             yield f"{self._name} also loads a skill called `{identity}` from {', '.join(map(scope.show, others))}"
 
@@ -61,21 +62,20 @@ class _Host:
             self._listed[found.snapshot] = built_in_ids([found.snapshot.text(BUILT_IN), *map(Path.read_bytes, copies)])
         return self._listed[found.snapshot]
 
-    def _identity(self, folder: str, title: str | None) -> str:
-        return title or folder if self._name == OPENCODE else folder
-
     @lazy
     def _loaded(self) -> dict[str, set[Path]]:
         """Only unmanaged skills are read: the lockfile knows the others' names."""
-        scope, loaded = self._draft.ws.scope, {}
-        for name, entry in self._draft.entries.items():
-            for folder in map(scope.resolve, () if entry.disabled else entry.folders):
-                if folder in self._folders:
-                    loaded[folder / name] = self._identity(name, entry.pin.rename or entry.pin.title)
-        for file in [file for folder in self._folders for file in skill_files(folder, skip=loaded) if file.is_file()]:
-            loaded[file.parent] = self._identity(file.parent.name, read_skill(file.read_bytes()).name)
+        names = {
+            folder / name: known_as(self._agent, name, entry.pin.rename or entry.pin.title)
+            for name, entry in self._draft.entries.items()
+            for folder in map(self._draft.ws.scope.resolve, entry.folders)
+            if folder in self._folders and not entry.disabled
+        }
+        names |= {
+            seen.file.parent: seen.name for seen in seen_by(self._agent, self._project, names) if not seen.dropped
+        }
         places: dict[str, set[Path]] = {}
-        for path, identity in loaded.items():
+        for path, identity in names.items():
             places.setdefault(identity, set()).add(path)
         return places
 

@@ -79,4 +79,4 @@ def _restore(draft: Draft, name: str, entry: Entry, *, upstream: bool) -> None:
         pin = ws.contents.seal(pin, tree, fork=bool(entry.fork_of))
     edited = any(copy.edits for copy in copies) or pin != entry.pin
     move = draft.move(name, entry._replace(pin=pin), Status.RESTORED, dict.fromkeys(copies, tree), discards=edited)
-    draft.add(move if move.outcome.folders or move.patches else move.saying(status=Status.UNCHANGED))
+    draft.add(move if move.steps or move.patches else move.saying(status=Status.UNCHANGED))
