@@ -1,7 +1,7 @@
 """SQLite files: thousands of small objects cost one write, and a crash leaves all of them or none."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -65,11 +65,16 @@ class Database:
             with self._db.blobopen("blobs", "data", row.lastrowid or 0) as blob:
                 blob.write(data)
 
-    def chunks(self, key: str, size: int = _LARGE) -> Iterator[bytes]:
-        """The bytes under `key`, `size` at a time (all at once for -1); nothing if it is absent."""
-        if row := self.value("SELECT rowid FROM blobs WHERE key = ?", key):
-            with self._db.blobopen("blobs", "data", row, readonly=True) as blob:
-                yield from iter(lambda: blob.read(size), b"")
+    def get(self, key: str, piece: int = _LARGE) -> tuple[int, int, Iterable[bytes]]:
+        """Its kind, size and bytes; nothing if it is absent. A large one comes in pieces, or for -1 in one."""
+        sql = "SELECT kind, size, rowid, CASE WHEN length(data) < ? THEN data END FROM blobs WHERE key = ?"
+        for kind, size, row, data in self.run(sql, _LARGE, key):
+            return kind, size, self._pieces(row, piece) if data is None else [data]
+        return 0, 0, []
+
+    def _pieces(self, row: int, size: int) -> Iterator[bytes]:
+        with self._db.blobopen("blobs", "data", row, readonly=True) as blob:
+            yield from iter(lambda: blob.read(size), b"")
 
     def close(self) -> None:
         self._db.close()

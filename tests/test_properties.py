@@ -9,7 +9,7 @@ from skillpm.errors import SkillpmError
 from skillpm.model.lockfile import Entry, Pin, dump_lockfile, parse_lockfile
 from skillpm.model.skill import read_skill, renamed, split
 from skillpm.model.source import Kind, Origin, Source, parse_spec, redact
-from skillpm.model.tree import File, Mode
+from skillpm.model.tree import File, Mode, digest_of, digests_of, to_lf
 from skillpm.plan.patch import apply_patch, make_patch
 from tests.support.world import files_in, skill
 
@@ -45,6 +45,13 @@ def test_a_stored_patch_gives_the_exact_tree_even_after_git_converts_it():
         patch = make_patch(old, new)
         assert b"\r" not in patch and b"\0" not in patch
         assert apply_patch(old, patch.replace(b"\n", b"\r\n"), new, "patch") == new
+
+
+def test_hashes_do_not_depend_on_how_a_file_is_cut_into_chunks():
+    rng = random.Random(5)
+    for _ in range(3000):
+        chunks = rng.choices([*PIECES, b"\r", b"\n", b"x\r"], k=rng.randrange(8))
+        assert digests_of(chunks) == (digest_of(b"".join(chunks)), digest_of(to_lf(b"".join(chunks))))
 
 
 def test_a_lockfile_reads_back_and_any_damage_is_a_plain_error():

@@ -117,7 +117,7 @@ def _show_matches(matches: "Matches") -> None:
     if matches.skills:
         table(
             ["name", "registry", "description"],
-            (((m.name, "green" if m.installed else "bold"), m.registry, m.description) for m in matches.skills),
+            (((m.name, "bold"), m.registry, m.description) for m in matches.skills),
         )
     else:
         say("No skill matches. Add a registry with `skillpm registry add SOURCE`", to=sys.stderr)

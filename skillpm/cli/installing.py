@@ -57,10 +57,10 @@ def install(
 ) -> "Report":
     """Install skills, and lock their content."""
     from skillpm.ops import install as op
-    from skillpm.ops.bring import Leave
     from skillpm.ops.lookup import Selection
+    from skillpm.ops.request import Leave, Placement
 
-    placement, leave = op.Placement(agents or (), dirs or (), alias, no_deps), Leave(force, hidden_text)
+    placement, leave = Placement(agents or (), dirs or (), alias, no_deps), Leave(force, hidden_text)
     selection = Selection(
         skills or (), everything, ref, _pick if is_interactive() and "--json" not in sys.argv else None
     )
@@ -96,7 +96,7 @@ def _pick(offers: Sequence["Offer"]) -> Sequence["Offer"]:
 def update(ws: "Workspace", names: AnyNames = None, hidden_text: HiddenText = False) -> "Report":
     """Move to the newest allowed upstream, and merge your edits."""
     from skillpm.ops import update as op
-    from skillpm.ops.bring import Leave
+    from skillpm.ops.request import Leave
 
     return op.update(ws, names or (), Leave(hidden_text=hidden_text))
 

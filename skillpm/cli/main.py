@@ -67,6 +67,7 @@ def build(asked: str | None) -> typer.Typer:
 
 def main() -> None:
     gc.disable()  # a run is short and makes few cycles, while collecting costs a tenth of its time
+    sys.setswitchinterval(0.0005)  # a thread that the network wakes should not wait long for one that is computing
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -77,10 +78,10 @@ def main() -> None:
     except KeyboardInterrupt:
         code = 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+        pass
     progress.clear()
-    gc.freeze()
-    sys.exit(code)
+    # Everything is closed and flushed. Python's own ending would take every module apart first.
+    os._exit(code)
 
 
 def _run() -> int:

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from skillpm.errors import NeedsDecision
 from skillpm.model.change import ITSELF
 from skillpm.model.paths import is_disposable, is_litter
-from skillpm.model.tree import SKILL_MD, File, Mode, Tree, digest_of
+from skillpm.model.tree import SKILL_MD, File, Mode, Tree, digest_of, digests_of
+
+_CHUNK = 1 << 16
 
 
 class ChangedMeanwhile(NeedsDecision):
@@ -26,9 +28,13 @@ class Folder(NamedTuple):
 def read_file(path: Path) -> File | None:
     """One of skillpm's own small files. Its bytes are kept, so that what was hashed is what gets parsed."""
     try:
-        return _read(str(path), os.lstat(path).st_mode, None, keep=True)
+        bits = os.lstat(path).st_mode
     except (FileNotFoundError, NotADirectoryError):
         return None
+    if stat.S_ISLNK(bits):
+        return _read(str(path), bits, None)
+    data = path.read_bytes()
+    return File(*digests_of([data]), _mode(bits, None), lambda: data, private=not bits & 0o077)
 
 
 def read_tree(path: Path, like: Tree | None = None, *, whole: bool = False) -> Tree | None:
@@ -76,26 +82,24 @@ def _is_folder(file: File | None) -> bool:
     return file is not None and file.mode is Mode.FOLDER
 
 
-def _read(path: str, bits: int, like: File | None, *, keep: bool = False) -> File:
+def _read(path: str, bits: int, like: File | None) -> File:
     if stat.S_ISLNK(bits):
         return File.of(os.fsencode(os.readlink(path)), Mode.LINK)
+    with open(path, "rb", buffering=0) as file:
+        digest, lf_digest = digests_of(iter(partial(file.read, _CHUNK), b""))
+    return File(digest, lf_digest, _mode(bits, like), partial(_reread, path, digest), private=not bits & 0o077)
+
+
+def _mode(bits: int, like: File | None) -> Mode:
     # Windows has no executable bit, so there a file has the one that it should have.
     executable = like is not None and like.mode is Mode.EXECUTABLE if os.name == "nt" else bits & 0o100
-    file = File.of(_bytes(path), Mode.EXECUTABLE if executable else Mode.FILE)
-    file.private = not bits & 0o077
-    if not keep:
-        file.read = partial(_reread, path, file.digest)
-    return file
-
-
-def _bytes(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.readall()
+    return Mode.EXECUTABLE if executable else Mode.FILE
 
 
 def _reread(path: str, digest: str) -> bytes:
-    if digest_of(data := _bytes(path)) != digest:
-        raise ChangedMeanwhile(path)
+    with open(path, "rb", buffering=0) as file:
+        if digest_of(data := file.readall()) != digest:
+            raise ChangedMeanwhile(path)
     return data
 
 

@@ -46,7 +46,7 @@ class Store:
         return self._db.size(digest) is not None
 
     def get(self, digest: str) -> bytes | None:
-        data = b"".join(self._db.chunks(digest, -1))
+        data = b"".join(self._db.get(digest, -1)[2])
         return data if digest_of(data) == digest else None
 
     def read(self, digest: str) -> bytes:

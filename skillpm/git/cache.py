@@ -35,10 +35,10 @@ class Cache(Database):
             self.copy_from(path)
 
     def inflated(self, key: str) -> tuple[int, bytes]:
-        [(kind, size)] = self.run("SELECT kind, size FROM blobs WHERE key = ?", key) or [(0, 0)]
+        kind, size, chunks = self.get(key)
         inflater, buffer = zlib.decompressobj(), BytesIO()
         try:
-            for chunk in self.chunks(key):
+            for chunk in chunks:
                 buffer.write(inflater.decompress(chunk))
         except zlib.error:
             kind = 0

@@ -12,6 +12,7 @@ from dulwich.client import GitClient, SSHGitClient, get_transport_and_path
 from dulwich.errors import ApplyDeltaError, GitProtocolError, HangupException, NotGitRepository
 from dulwich.object_store import ObjectStoreGraphWalker
 
+from skillpm import preload
 from skillpm.errors import SkillpmError
 from skillpm.git.settings import patience
 from skillpm.model.limits import MB
@@ -54,6 +55,7 @@ class Transport:
         self._client.close()
 
     def refs(self, prefixes: Sequence[bytes]) -> dict[str, str]:
+        preload.start()
         with self._explained():
             found = self._client.get_refs(self._path.encode(), ref_prefix=prefixes)
             if found.object_format not in (None, "sha1"):

@@ -1,6 +1,6 @@
 """The one picture of a folder's content, whether it came from git, a zip, the disk or a lockfile."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from hashlib import sha256
@@ -38,6 +38,21 @@ def digest_of(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
+def digests_of(chunks: Iterable[bytes]) -> tuple[str, str]:
+    """Of the bytes, and of `to_lf` of them, without holding them all at once."""
+    exact, lf, text, held = sha256(), None, True, b""
+    for chunk in chunks:
+        text = text and is_text(chunk)
+        if text and (lf or b"\r" in chunk):
+            lf, joined = lf or exact.copy(), held + chunk
+            held = b"\r" * joined.endswith(b"\r")  # its line feed may be in the next chunk
+            lf.update(joined.removesuffix(held).replace(b"\r\n", b"\n"))
+        exact.update(chunk)
+    if lf and text:
+        lf.update(held)
+    return exact.hexdigest(), (lf if lf and text else exact).hexdigest()
+
+
 def _not_loaded() -> bytes:
     raise AssertionError("a file from a lockfile has no content until `Contents.attach` gives it some")
 
@@ -54,8 +69,7 @@ class File:
 
     @classmethod
     def of(cls, data: bytes, mode: Mode = Mode.FILE) -> Self:
-        digest, lf = digest_of(data), to_lf(data)
-        return cls(digest, digest if len(lf) == len(data) else digest_of(lf), mode, lambda: data)
+        return cls(*digests_of([data]), mode, lambda: data)
 
     def respell(self, data: bytes) -> bytes | None:
         """This file's exact bytes, if `data` is them but for line ends."""

@@ -1,7 +1,6 @@
 """Taking a skill from its source, with the siblings that it links to. `install` and `update` share this."""
 
 from contextlib import suppress
-from typing import NamedTuple
 
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.model.lockfile import Entry, Pin
@@ -11,14 +10,8 @@ from skillpm.ops.copies import copies_of, distinct
 from skillpm.ops.draft import Draft, Move
 from skillpm.ops.follow import advance, follow
 from skillpm.ops.outcome import Status
+from skillpm.ops.request import Leave
 from skillpm.registry.found import Found
-
-
-class Leave(NamedTuple):
-    """What the user has allowed."""
-
-    force: bool = False
-    hidden_text: bool = False
 
 
 def bring(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave, *, keep_pin: bool) -> None:

@@ -53,7 +53,10 @@ class Contents:
         if twin and twin.digest == file.digest:
             return twin.read()
         stored = self._ws.store.get(file.digest)
-        return file.respell(twin.read()) if stored is None and twin else stored
+        data = file.respell(twin.read()) if stored is None and twin else stored
+        if data is not None:  # it is read once for the plan, and again to be written
+            self._seen[file.digest] = File(file.digest, file.lf_digest, file.mode, lambda: data)
+        return data
 
     def attach(self, name: str, pin: Pin) -> Pin:
         """`pin` with files that can be read. Nothing is looked for until one is."""
@@ -134,12 +137,14 @@ class Contents:
     def _locked(self, origin: Origin, pin: Pin) -> "Found":
         return self._ws.sources.open(origin.source, pin.commit).at(origin.path, origin.name)
 
+    def lacks(self, pin: Pin) -> bool:
+        return not pin.content_patch and not all(self._ws.store.has(file.digest) for file in pin.files.values())
+
     def prefetch(self, pins: Iterable[Pin]) -> None:
         """Fetch together what would otherwise be fetched skill by skill. Failures show when a file is read."""
         wanted: dict[Source, list[tuple[Origin, Pin]]] = {}
         for pin in pins:
-            lacking = not pin.content_patch and not all(self._ws.store.has(file.digest) for file in pin.files.values())
-            if lacking and pin.commit and pin.origin and pin.origin.source.is_url:
+            if pin.commit and pin.origin and pin.origin.source.is_url:
                 wanted.setdefault(pin.origin.source, []).append((pin.origin, pin))
         if wanted:
             self._prefetch(wanted)

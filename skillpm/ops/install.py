@@ -1,49 +1,27 @@
 """`install`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from skillpm.disk.places import real
-from skillpm.errors import NeedsDecision, SkillpmError, quoted
-from skillpm.model.lockfile import Entry
-from skillpm.model.paths import check_name, fold
-from skillpm.model.source import Kind, redact
-from skillpm.ops.bring import Leave, bring, has_same_content
-from skillpm.ops.copies import distinct
-from skillpm.ops.draft import Draft
-from skillpm.ops.follow import follow
-from skillpm.ops.lookup import Hit, Selection, follow_hit, look_up, require_fit
-from skillpm.ops.notices import add_notices
-from skillpm.ops.outcome import Outcome, Report, Status
-from skillpm.ops.sweep import sweep
-from skillpm.ops.targets import default_folders, named_folders
+from skillpm import preload
+from skillpm.ops.gather import gather
+from skillpm.ops.lookup import Selection
+from skillpm.ops.outcome import Report
+from skillpm.ops.request import Leave, Placement
+from skillpm.ops.targets import named_folders
 from skillpm.ops.workspace import Workspace
-from skillpm.registry.found import Found, prefetch
-
-
-class Placement(NamedTuple):
-    agents: Sequence[str] = ()
-    dirs: Sequence[str] = ()
-    alias: str | None = None
-    no_deps: bool = False
-
-
-class Gathered(NamedTuple):
-    founds: list[Found]
-    failures: list[Outcome]
-    remarks: list[str]
 
 
 def install(ws: Workspace, specs: Sequence[str], selection: Selection, placement: Placement, leave: Leave) -> Report:
-    folders = named_folders(ws, placement.agents, placement.dirs)
-    # The network comes before the lock, so that installs side by side do not wait for each other's downloads.
-    spreading = folders and not (
-        placement.alias or leave.force or selection.ref or selection.skills or selection.everything
+    preload.later(
+        "skillpm.model.links", "skillpm.ops.place", "skillpm.hosts.audit", "skillpm.disk.transaction", "fasteners"
     )
-    installed = [spec for spec in specs if spreading and spec in ws.entries]
-    gathered = gather(ws, [spec for spec in specs if spec not in installed], selection, siblings=not placement.no_deps)
-    if placement.alias and len(gathered.founds) > 1:
-        raise SkillpmError("`--as` renames one skill, and several were chosen", "Install that one on its own")
+    folders = named_folders(ws, placement.agents, placement.dirs)
+    plain = not (placement.alias or leave.force or selection.ref or selection.skills or selection.everything)
+    # Giving an installed skill to one more agent needs no source.
+    installed = [spec for spec in specs if folders and plain and spec in ws.entries]
+    gathered = gather(ws, [spec for spec in specs if spec not in installed], selection, placement)
+    from skillpm.ops.place import add_folders, place_all
+
     with ws.changing() as draft:
         draft.failures += gathered.failures
         draft.remarks += gathered.remarks
@@ -52,85 +30,3 @@ def install(ws: Workspace, specs: Sequence[str], selection: Selection, placement
                 add_folders(draft, ws.entry(name)[0], folders)
         place_all(draft, [(found, folders) for found in gathered.founds], placement, leave)
     return draft.report()
-
-
-def gather(ws: Workspace, specs: Sequence[str], selection: Selection, *, siblings: bool) -> Gathered:
-    def find(spec: str) -> list[Hit | SkillpmError]:
-        return look_up(ws, spec, selection)
-
-    # A picker needs the terminal to itself.
-    batches = [[spec] for spec in specs] if selection.pick else [specs]
-    gathered = Gathered([], [], [])
-    for spec, hits in (item for batch in batches for item in ws.side_by_side(batch, find).items()):
-        for hit in [hits] if isinstance(hits, SkillpmError) else hits:
-            try:
-                if isinstance(hit, SkillpmError):
-                    raise hit
-                gathered.founds.append(follow_hit(ws, hit))
-            except SkillpmError as error:
-                name = hit.offer.name if isinstance(hit, Hit) else redact(spec)
-                gathered.failures.append(Outcome(name, Status.FAILED, error=error))
-    for catalog in {found.catalog for found in gathered.founds if selection.everything and not found.origin.via}:
-        if catalog.may_point_elsewhere and (left := [o.name for o in catalog.offers if o.pointer and not o.group]):
-            gathered.remarks.append(
-                f"`--all` leaves out what lies in other repositories; ask by name for {quoted(left)}"
-            )
-    by_source: dict[object, list[Found]] = {}
-    for found in gathered.founds:
-        by_source.setdefault(found.origin.source, []).append(found)
-    ws.side_by_side(by_source, lambda source: prefetch(by_source[source], siblings=siblings))
-    return gathered
-
-
-def place_all(draft: Draft, wanted: Sequence[tuple[Found, Sequence[str]]], placement: Placement, leave: Leave) -> None:
-    """Each skill goes to its folders; without any, to where it is already, or else to the default ones."""
-    ws = draft.ws
-    taken = {fold(name): name for name in ws.entries}
-    defaults = default_folders(ws) if not all(folders for _, folders in wanted) else []
-    for found, folders in wanted:
-        name = placement.alias or found.origin.name
-        with draft.attempt(name):
-            if taken.setdefault(fold(check_name(name)), name) != name:
-                raise NeedsDecision(f"`{name}` differs from `{taken[fold(name)]}` only by case", "Use `--as NAME`")
-            old = draft.entry(name)
-            chosen = folders or (() if old and not old.shared else defaults)
-            folders = sorted(distinct(ws, [*(old.folders if old else ()), *chosen]))
-            _place(draft, name, found, Entry(found.pin, tuple(folders), no_deps=placement.no_deps), leave)
-    sweep(draft)
-    add_notices(draft, {placement.alias or found.origin.name: found for found, _ in wanted})
-
-
-def add_folders(draft: Draft, name: str, folders: Sequence[str]) -> None:
-    """Copy an installed skill, and what it links to, as they are locked."""
-    names, moves = [name], []
-    for needed in names:
-        if entry := draft.entry(needed):
-            more = tuple(sorted(distinct(draft.ws, [*entry.folders, *folders])))
-            moves.append(follow(draft, needed, entry._replace(folders=more, shared=entry.shared and needed != name)))
-            names += [other for other in entry.needs if other not in names]
-    draft.add(*moves)
-
-
-def _place(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave) -> None:
-    ws, old, origin = draft.ws, draft.entry(name), found.origin
-    require_fit(ws, found)
-    if origin.source.kind is Kind.LOCAL:
-        inside = real(origin.source.location) / origin.path
-        if any((ws.scope.resolve(folder) / name).is_relative_to(inside) for folder in entry.folders):
-            raise SkillpmError(f"Cannot install {inside} into itself", "Choose another folder with `-a` or `--dir`")
-    entry = entry._replace(pin=entry.pin._replace(rename=name if name != origin.name else None))
-    keep_pin = False
-    if old and not leave.force:
-        if not (old.pin.origin and old.pin.origin.same_skill(ws.portable(origin))) and old.pin.files != found.tree:
-            raise NeedsDecision(
-                f"`{name}` is already installed from {old.pin.origin or 'a fork'}",
-                "Install this one beside it with `--as NAME`, or in its place with `--force`",
-            )
-        if origin.ref is None and entry.folders != old.folders:
-            add_folders(draft, name, entry.folders)  # one more agent is no reason to move the pin
-            return
-        moved_tag = old.pin.tag is not None and found.choice.commit != old.pin.commit
-        keep_pin = has_same_content(draft, old.pin, found) and not moved_tag
-        entry = old._replace(folders=entry.folders, shared=False, no_deps=entry.no_deps)
-        entry = entry._replace(needs=()) if entry.no_deps else entry
-    bring(draft, name, found, entry, leave, keep_pin=keep_pin)

@@ -9,11 +9,12 @@ from skillpm.hosts.role import OPENCODE_SKILLS, Declared, Role, opencode_skills_
 from skillpm.hosts.rolebox import roles_folder
 from skillpm.hosts.rolebox_skills import problems_with
 from skillpm.model.paths import name_fault
-from skillpm.ops.bring import Leave
 from skillpm.ops.draft import Draft
-from skillpm.ops.install import Gathered, Placement, add_folders, gather, place_all
+from skillpm.ops.gather import Gathered, gather
 from skillpm.ops.lookup import Selection
 from skillpm.ops.outcome import Outcome, Report, Status
+from skillpm.ops.place import add_folders, place_all
+from skillpm.ops.request import Leave, Placement
 from skillpm.ops.which import undeclared
 from skillpm.ops.workspace import Workspace
 
@@ -36,9 +37,7 @@ def _install_named(
     ws: Workspace, role: Role, specs: Sequence[str], selection: Selection, placement: Placement, leave: Leave
 ) -> Report:
     own = ws.scope.spell(role.folder / "skills")
-    gathered = gather(ws, specs, selection, siblings=not placement.no_deps)
-    if placement.alias and len(gathered.founds) > 1:
-        raise SkillpmError("`--as` renames one skill, and several were chosen", "Install that one on its own")
+    gathered = gather(ws, specs, selection, placement)
     names = [placement.alias or found.origin.name for found in gathered.founds]
     folders = [_folders(ws, role.declared, name) or [own] for name in names]
     with ws.changing() as draft:
@@ -80,7 +79,7 @@ def _gather(ws: Workspace, name: str, selection: Selection, placement: Placement
     # Read as a spec, a path or a URL would let a role.yaml choose a source that the user never added.
     if name_fault(name) or "@" in name or name.strip().startswith((".", "~")) or name.lower().endswith((".md", ".zip")):
         return refused("is not the name of a skill", "role.yaml lists skills by their folders' names")
-    gathered = gather(ws, [name], selection._replace(pick=None), siblings=not placement.no_deps)
+    gathered = gather(ws, [name], selection._replace(pick=None), placement)
     if len(gathered.founds) > 1:
         return refused("is a collection, not a skill", "Declare the skills in it")
     return gathered

@@ -19,7 +19,6 @@ class Match(NamedTuple):
     description: str
     path: str
     points_to: str | None
-    installed: bool
 
 
 class Matches(NamedTuple):
@@ -52,7 +51,7 @@ def search(ws: Workspace, words: Sequence[str], *, refresh: bool, limit: int | N
         ranked += [(score, registry, offer) for offer in offers if (score := _score(offer, query, terms))]
     ranked.sort(key=lambda item: (-item[0], item[2].name))
     matches = [
-        Match(o.name, registry, o.version, o.description, o.path, o.pointer and o.pointer.url, o.name in ws.entries)
+        Match(o.name, registry, o.version, o.description, o.path, o.pointer and o.pointer.url)
         for _, registry, o in ranked[: limit or None]
     ]
     return Matches(matches, len(ranked), warnings, errors)

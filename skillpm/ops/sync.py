@@ -22,8 +22,8 @@ def sync(ws: Workspace) -> Report:
         ws.contents.prefetch(
             entry.pin
             for name, entry in entries.items()
-            for copy in copies_of(ws, name, entry)
-            if not copy.path.exists() or copy.started_from not in (None, entry.pin)
+            if ws.contents.lacks(entry.pin)
+            and any(not c.path.exists() or c.started_from not in (None, entry.pin) for c in copies_of(ws, name, entry))
         )
         for name in sorted({*entries, *left}):
             for copy in left.get(name, ()):

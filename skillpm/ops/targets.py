@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.disk.places import tilde
@@ -18,9 +19,14 @@ def folder_of(ws: Workspace, agent: str) -> str:
     return _folder(ws, find_agent(ws.agents, agent))
 
 
+def _place(ws: Workspace, agent: Agent) -> Path | None:
+    if ws.scope.is_project:
+        return ws.scope.root / agent.project if agent.project else None
+    return agent.user
+
+
 def _folder(ws: Workspace, agent: Agent) -> str:
-    folder = (agent.project and ws.scope.root / agent.project) if ws.scope.is_project else agent.user
-    if not folder:
+    if not (folder := _place(ws, agent)):
         other = "--global" if ws.scope.is_project else "--project"
         raise SkillpmError(f"`{agent.name}` has no {ws.scope.name} skills folder", f"Use `{other}`, or `--dir PATH`")
     return ws.scope.spell(folder)
@@ -44,8 +50,9 @@ def usual_folders(ws: Workspace) -> list[str]:
     """Every existing folder in which this scope may have skills: the lockfile's, the agents', and any used before."""
     folders = [*locked_folders(ws), *ws.store.notes("folder")]
     for agent in (*ws.agents.values(), *desirecore_agents(ws.agents).values()):
-        with suppress(SkillpmError):
-            folders.append(_folder(ws, agent))
+        if (place := _place(ws, agent)) and place.is_dir():
+            with suppress(SkillpmError):
+                folders.append(ws.scope.spell(place))
     existing = {}
     for folder in reversed(folders):
         with suppress(SkillpmError):

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.model.lockfile import Entries
-from skillpm.ops.bring import Leave, bring, gone, has_same_content
+from skillpm.ops.bring import bring, gone, has_same_content
 from skillpm.ops.draft import Draft
 from skillpm.ops.outcome import Report, Status
+from skillpm.ops.request import Leave
 from skillpm.ops.sweep import sweep
 from skillpm.ops.upstream import Upstream, check_upstream
 from skillpm.ops.workspace import Workspace

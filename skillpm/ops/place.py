@@ -1,0 +1,73 @@
+"""Deciding what each fetched skill means for the lockfile: new, again, for one more agent, or in the way."""
+
+from collections.abc import Sequence
+
+from skillpm.disk.places import real
+from skillpm.errors import NeedsDecision, SkillpmError
+from skillpm.model.lockfile import Entry
+from skillpm.model.paths import check_name, fold
+from skillpm.model.source import Kind
+from skillpm.ops.bring import bring, has_same_content
+from skillpm.ops.copies import distinct
+from skillpm.ops.draft import Draft
+from skillpm.ops.follow import follow
+from skillpm.ops.lookup import require_fit
+from skillpm.ops.notices import add_notices
+from skillpm.ops.request import Leave, Placement
+from skillpm.ops.sweep import sweep
+from skillpm.ops.targets import default_folders
+from skillpm.registry.found import Found
+
+
+def place_all(draft: Draft, wanted: Sequence[tuple[Found, Sequence[str]]], placement: Placement, leave: Leave) -> None:
+    """Each skill goes to its folders; without any, to where it is already, or else to the default ones."""
+    ws = draft.ws
+    taken = {fold(name): name for name in ws.entries}
+    defaults = default_folders(ws) if not all(folders for _, folders in wanted) else []
+    for found, folders in wanted:
+        name = placement.alias or found.origin.name
+        with draft.attempt(name):
+            if taken.setdefault(fold(check_name(name)), name) != name:
+                raise NeedsDecision(f"`{name}` differs from `{taken[fold(name)]}` only by case", "Use `--as NAME`")
+            old = draft.entry(name)
+            chosen = folders or (() if old and not old.shared else defaults)
+            folders = sorted(distinct(ws, [*(old.folders if old else ()), *chosen]))
+            _place(draft, name, found, Entry(found.pin, tuple(folders), no_deps=placement.no_deps), leave)
+    sweep(draft)
+    add_notices(draft, {placement.alias or found.origin.name: found for found, _ in wanted})
+
+
+def add_folders(draft: Draft, name: str, folders: Sequence[str]) -> None:
+    """Copy an installed skill, and what it links to, as they are locked."""
+    names, moves = [name], []
+    for needed in names:
+        if entry := draft.entry(needed):
+            more = tuple(sorted(distinct(draft.ws, [*entry.folders, *folders])))
+            moves.append(follow(draft, needed, entry._replace(folders=more, shared=entry.shared and needed != name)))
+            names += [other for other in entry.needs if other not in names]
+    draft.add(*moves)
+
+
+def _place(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave) -> None:
+    ws, old, origin = draft.ws, draft.entry(name), found.origin
+    require_fit(ws, found)
+    if origin.source.kind is Kind.LOCAL:
+        inside = real(origin.source.location) / origin.path
+        if any((ws.scope.resolve(folder) / name).is_relative_to(inside) for folder in entry.folders):
+            raise SkillpmError(f"Cannot install {inside} into itself", "Choose another folder with `-a` or `--dir`")
+    entry = entry._replace(pin=entry.pin._replace(rename=name if name != origin.name else None))
+    keep_pin = False
+    if old and not leave.force:
+        if not (old.pin.origin and old.pin.origin.same_skill(ws.portable(origin))) and old.pin.files != found.tree:
+            raise NeedsDecision(
+                f"`{name}` is already installed from {old.pin.origin or 'a fork'}",
+                "Install this one beside it with `--as NAME`, or in its place with `--force`",
+            )
+        if origin.ref is None and entry.folders != old.folders:
+            add_folders(draft, name, entry.folders)  # one more agent is no reason to move the pin
+            return
+        moved_tag = old.pin.tag is not None and found.choice.commit != old.pin.commit
+        keep_pin = has_same_content(draft, old.pin, found) and not moved_tag
+        entry = old._replace(folders=entry.folders, shared=False, no_deps=entry.no_deps)
+        entry = entry._replace(needs=()) if entry.no_deps else entry
+    bring(draft, name, found, entry, leave, keep_pin=keep_pin)

@@ -1,0 +1,17 @@
+"""Imports are most of a short run, so those that a command needs later happen while it waits for the network."""
+
+import threading
+from importlib import import_module
+
+_modules: list[str] = []
+
+
+def later(*modules: str) -> None:
+    _modules.extend(modules)
+
+
+def start() -> None:
+    """For the moment before a request: any sooner, and it would only delay that."""
+    modules, _modules[:] = list(_modules), []
+    if modules:
+        threading.Thread(target=lambda: [import_module(name) for name in modules], daemon=True).start()
