@@ -30,7 +30,9 @@ def many_registries(trial: Trial, content: Content, size: int) -> None:
 
 
 def many_files(trial: Trial, content: Content, size: int) -> None:
-    trial.serve([content.skills(1) | {f"{_FOLDER}/data/{n // 100}/{n}.md": content.prose(1_000) for n in range(size)}])
+    skill = content.skills(1)
+    more = range(size - len(skill))  # its own files count towards the limit
+    trial.serve([skill | {f"{_FOLDER}/data/{n // 100}/{n}.md": content.prose(1_000) for n in more}])
     _session(trial)
 
 

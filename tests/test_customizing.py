@@ -65,7 +65,7 @@ def test_a_saved_edit_that_a_teammate_withdrew_goes_away(user, project, teammate
     user.ok("restore", "pdf", "--upstream")
     project.commit()
     git(mate.cwd, "pull", "-q")
-    mate.ok("sync")
+    assert "its saved edit was withdrawn" in mate.ok("sync").out
     assert mate.read("pdf/SKILL.md") == skill("pdf", l9="Unsaved.") and not (project.path / "skillpm.d").exists()
 
 

@@ -47,7 +47,9 @@ def test_content_arrives_byte_for_byte(user, registry, server, how):
     server.filters, server.protocol_2 = how != "no filters", how != "no protocol 2"
     source = {"file": registry.path.as_uri(), "path": registry.path}.get(how, registry.url)
 
-    assert user.ok("install", source, "-s", "pdf").err == ""
+    assert (
+        user.ok("install", source, "-s", "pdf").err == "warning: pdf: worth a look with `skillpm audit pdf`: binary\n"
+    )
 
     assert files_in(user.skills / "pdf") == files_in(registry.path / "skills/pdf")
     assert user.installed == ["pdf"]
@@ -150,6 +152,21 @@ def test_agents_that_link_to_one_folder_share_one_copy(user, registry):
     user.ok("install", registry.url, "-s", "pdf", "-a", "opencode", "-a", "claude-code")
     assert user.locked["pdf"]["folders"] == ["~/.config/opencode/skills"]
     assert user.skills.is_symlink() and (user.home / "dotfiles/skills/pdf/SKILL.md").is_file()
+
+
+def test_a_link_to_another_agents_copy_is_that_copy(installed):
+    write_files(installed.home, {".claude/skills/pdf": Link(installed.skills / "pdf")})
+    installed.ok("install", "pdf", "-a", "claude-code")
+    assert installed.locked["pdf"]["folders"] == ["~/.config/opencode/skills"]
+    assert "~/.claude/skills/pdf is a link to what was removed" in installed.ok("remove", "pdf").err
+
+
+def test_habits_from_other_tools_get_a_pointer_and_change_nothing(user, registry):
+    user.fails(2, "add", registry.url, "-s", "pdf", "xlsx", saying="Repeat the option")
+    user.fails(2, "add", registry.url, "-y", saying="asks for no confirmation")
+    user.fails(2, "add", registry.url, "-s", "docs", saying="It has `pdf`, `xlsx`")
+    user.fails(2, "check", saying="skillpm outdated")
+    assert user.installed == [] and user.ok("info", registry.url, "-s", "xlsx").out.startswith("xlsx")
 
 
 def test_remove_refuses_edits_and_leaves_other_peoples_skills(installed):

@@ -243,6 +243,21 @@ def test_an_unreadable_skill_is_named_and_hides_no_other(user, registry, header)
     assert "SKILL.md:" in user.ok("install", "bad").err
 
 
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (skill("s").encode("utf-16"), "SKILL.md:1: the file is not UTF-8"),
+        (
+            skill("s").replace("name: ", "name:\xa0").encode(),
+            "SKILL.md:2: the frontmatter cannot be read: there is a no-break",
+        ),
+    ],
+)
+def test_a_file_that_an_editor_spoiled_is_named_with_its_cause(user, data, cause):
+    write_files(user.home, {"s/SKILL.md": data})
+    assert cause in user.ok("install", "./s").err
+
+
 def entry(url, kind="git", children=(), **source):
     return json.dumps({"source": {"kind": kind, "repoUrl": url, **source}, "children": list(children)})
 

@@ -153,6 +153,34 @@ def test_sync_repairs_a_lockfile_in_which_two_branches_added_different_skills(us
     user.ok("verify")
 
 
+@pytest.mark.parametrize("ignore", [IGNORED, {}])
+@pytest.mark.parametrize("theirs", ["save", "update"])
+def test_sync_merges_what_two_teammates_did_to_one_skill(user, project, registry, teammate, theirs, ignore):
+    project.commit(ignore)
+    mate = teammate(project)
+    mate.ok("sync")
+    mate.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
+    mate.ok("save")
+    git(mate.cwd, "add", "-A")
+    git(mate.cwd, "commit", "-qm", "mine")
+    write_files(
+        user.skills if theirs == "save" else registry.path / "skills", {"pdf/SKILL.md": skill("pdf", l15="New.")}
+    )
+    registry.commit()
+    user.ok(theirs)
+    project.commit()
+    git(mate.cwd, "pull", "--no-rebase", check=False)
+    mate.fails(2, "verify", saying="conflict markers")
+
+    mate.ok("sync")
+
+    mate.ok("verify")
+    write_files(mate.home, {".local": None})
+    mate.write("pdf", None)
+    mate.ok("sync")
+    assert mate.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l15="New.")
+
+
 def test_sync_leaves_a_lockfile_in_which_both_branches_changed_one_skill(user, project, registry):
     project.commit(IGNORED)
     for branch in ("a", "b"):

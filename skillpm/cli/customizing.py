@@ -70,9 +70,9 @@ def _show_resolution(report: "Report") -> None:
         files = [str(path) for conflict in skill.conflicts if (path := work / conflict.path).is_file()]
         try:
             subprocess.run([*shlex.split(editor, posix=os.name != "nt"), *(files or [str(work)])], check=False)
-        except (OSError, ValueError) as error:
-            warn(f"Cannot start the editor `{editor}`: {error}")
-    say(("hint: ", "cyan"), f"Then run `skillpm resolve {skill.name} --done`")
+        except (OSError, ValueError):
+            warn(f"Cannot start your editor, `{editor}`")
+    say(("hint: ", "cyan"), f"Once its markers are gone, run `skillpm resolve {skill.name} --done`")
 
 
 @command(

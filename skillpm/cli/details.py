@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
+
 from skillpm.cli.app import Panel, argument, command, flag
 from skillpm.cli.inspecting import show_verification
 from skillpm.cli.terminal import count, say, warn, wrap
@@ -64,7 +66,7 @@ def _show_info(info: "Info") -> None:
         for number, line in enumerate(line for item in items for line in wrap(item, _INDENT)):
             say((f"{'' if number else label:{_INDENT}}", "dim"), line)
     for fault in info.faults:
-        warn(f"SKILL.md:{fault.line}: {fault.message}")
+        warn(str(fault))
     if info.check:
         show_verification(info.check)
 
@@ -88,6 +90,7 @@ def info(
     name: Annotated[
         str | None, argument("[NAME]", "An installed skill, or anything that install takes.", "known")
     ] = None,
+    skill: Annotated[str | None, typer.Option("-s", "--skill", metavar="NAME", help="This skill of a source.")] = None,
     check: Annotated[bool, flag("--check", help="Verify it too; without a name, all that is installed.")] = False,
 ) -> object:
     """Show one skill: its source, tools, references, scripts and needs."""
@@ -103,4 +106,4 @@ def info(
         return verify(ws, (), strict=False)
     if check and not ws.name_of(name) and rolebox.has_role(name):
         return rolebox.info(ws, name, check=True)
-    return op.info(ws, name, check=check)
+    return op.info(ws, name, skill, check=check)

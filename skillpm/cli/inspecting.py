@@ -41,7 +41,7 @@ def _show_listing(listing: "Listing") -> None:
         return [row.name, row.version or "", (state, colour)]
 
     if not listing.skills:
-        say(f"No skills in {listing.lockfile}. Find some with `skillpm search`", to=sys.stderr)
+        say(f"No skills in {listing.lockfile}. `skillpm search` finds some; `adopt` takes over yours", to=sys.stderr)
     elif listing.everywhere:
         table(
             ["name", "version", "state", "scope", "folder"],
@@ -119,7 +119,7 @@ def _show_matches(matches: "Matches") -> None:
             ["name", "registry", "description"],
             (((m.name, "bold"), m.registry, m.description) for m in matches.skills),
         )
-    else:
+    elif not matches.errors:
         say("No skill matches. Add a registry with `skillpm registry add SOURCE`", to=sys.stderr)
     if more := matches.total - len(matches.skills):
         say((f"{more:,} more; `--limit 0` shows all", "dim"), to=sys.stderr)
@@ -134,9 +134,9 @@ def search(
     ws: "Workspace",
     words: Annotated[list[str] | None, argument("[WORDS]...", "Without any, every skill is listed.")] = None,
     refresh: Annotated[bool, flag("--refresh", help="Ask the registries for news first.")] = False,
-    limit: Annotated[int, typer.Option(min=0, metavar="N", help="Show at most this many; 0 for all.")] = 0,
+    limit: Annotated[int, typer.Option(metavar="N", help="Show at most this many; 0 for all.")] = 0,
 ) -> "Matches":
     """Find skills in your registries, best match first."""
     from skillpm.ops import search as op
 
-    return op.search(ws, words or (), refresh=refresh, limit=limit)
+    return op.search(ws, words or (), refresh=refresh, limit=max(limit, 0))

@@ -85,6 +85,7 @@ def _pick(offers: Sequence["Offer"]) -> Sequence["Offer"]:
         "Which skills?",
         [questionary.Choice(title, number) for number, title in enumerate(titles)],
         instruction="(type to search, space to choose, enter to install)",
+        validate=lambda chosen: bool(chosen) or "Press space to choose a skill, or Ctrl-C to leave",
         use_search_filter=True,
         use_jk_keys=False,
         erase_when_done=True,

@@ -11,6 +11,7 @@ import typer
 from skillpm import __version__
 from skillpm.cli import authoring, customizing, details, hosting, inspecting, installing, setting_up  # noqa: F401 - registers them
 from skillpm.cli.app import COMMANDS, Panel
+from skillpm.cli.habits import habit_hint
 from skillpm.cli.terminal import complain, print_json, progress
 from skillpm.errors import SkillpmError, explain
 
@@ -52,10 +53,8 @@ def build(asked: str | None) -> typer.Typer:
     for name, command in chosen or ([] if asked == "--version" else everything):
         group, _, word = name.rpartition(" ")
         if group not in groups:
-            groups[group] = typer.Typer(
-                name=group, help=_GROUPS[group], no_args_is_help=True, rich_help_panel=command.panel
-            )
-            app.add_typer(groups[group])
+            groups[group] = typer.Typer(name=group, help=_GROUPS[group], no_args_is_help=True)
+            app.add_typer(groups[group], rich_help_panel=command.panel)
         groups[group].command(
             word,
             hidden=name != command.names[0],
@@ -98,7 +97,7 @@ def _run() -> int:
         if not (message := error.format_message()):  # the help was shown in its place
             return 2
         where = getattr(getattr(error, "ctx", None), "command_path", "skillpm")
-        failure = SkillpmError(message, f"See `{where} --help`")
+        failure = SkillpmError(message, habit_hint(arguments) or f"See `{where} --help`")
     except Exception as error:
         if not (cause := explain(error)):
             raise

@@ -27,13 +27,11 @@ def read_config() -> Config:
     import tomllib
 
     try:
-        fields = tomllib.loads(decode(path.read_bytes()))
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         check_format(fields.pop("version", FORMAT), FORMAT, tilde(path))
         return _checked(fields)
     except ValueError as error:
-        raise SkillpmError(
-            f"Cannot read {tilde(path)}: {error}", "Correct it; docs/reference.md has an example"
-        ) from None
+        raise SkillpmError(f"Cannot read {tilde(path)}: {error}", "Correct it: it is TOML, in UTF-8") from None
 
 
 def _checked(fields: dict[str, Any]) -> Config:

@@ -94,5 +94,6 @@ def _undelta(cache: Cache, base: str, delta: bytes) -> tuple[int, bytes]:
 def _check_size(size: int, most: int) -> None:
     if size > most:
         raise SkillpmError(
-            "The repository expands to more than skillpm will unpack", "See the limits in docs/reference.md"
+            "The repository expands to over 4 GB, or has a delta or tree over 256 MB",
+            "Install from a local copy of the skill",
         )

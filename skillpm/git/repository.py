@@ -57,7 +57,9 @@ class Repository(ABC):
 
     def _head_in(self, refs: Mapping[str, str]) -> str:
         if "HEAD" not in refs:
-            raise SkillpmError(f"{self.label} has no default branch", "Push a commit, or name a branch with `--ref`")
+            raise SkillpmError(
+                f"{self.label} has no default branch", "Commit something to it, or name a branch with `--ref`"
+            )
         return refs["HEAD"]
 
     def root(self, commit: str) -> str:

@@ -1,5 +1,6 @@
 """YAML as skills and roles use it: bounded, with line numbers, and with every scalar kept as it was written."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
@@ -57,6 +58,8 @@ class Document(NamedTuple):
 
 
 def compose(text: str, first_line: int = 1) -> yaml.Node | None:
+    if "\0" in text:
+        raise YamlError("it is not UTF-8", first_line)
     try:
         # The C composer recurses without a bound, so nesting is measured on the flat event stream first.
         depth = 0
@@ -66,6 +69,9 @@ def compose(text: str, first_line: int = 1) -> yaml.Node | None:
                 raise YamlError(f"it nests more than {limits.YAML_DEPTH} levels deep", first_line, past_limit=True)
         node: yaml.Node | None = yaml.compose(text, _Loader)
     except yaml.YAMLError as error:
+        # Pasted from a web page, it looks like a space, and YAML notices only lines later.
+        if pasted := re.search("(?m)^[ \\w-]*:?\xa0", text):
+            raise YamlError("there is a no-break space", first_line + text.count("\n", 0, pasted.start())) from None
         raise YamlError.of(error, first_line) from None
     return node
 

@@ -34,6 +34,9 @@ class Fault(NamedTuple):
     line: int
     message: str
 
+    def __str__(self) -> str:
+        return f"{SKILL_MD}:{self.line}: {self.message}"
+
 
 class Skill(NamedTuple):
     header: Document

@@ -11,7 +11,7 @@ _SCHEME = re.compile(r"([a-zA-Z][\w+.-]*)://")
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _SCP = re.compile(r"(?:\w[\w.+-]*@)?(?:\w[\w.-]+|\[[\da-fA-F:]+\]):(?![:-])[^\x00-\x1f]+")
 _HOST = re.compile(r"(?:\w[^@]*@)?[\w\[][\w.:\[\]-]*")
-_SHORTHAND = re.compile(r"(\w[\w.-]*/[\w.-]+)(?:/([^@]*))?(?:@(.+))?")
+_SHORTHAND = re.compile(r"(\w[\w.-]*/[\w.-]+)(?:/([^@#]*))?(?:[@#](.+))?")
 _NAME = re.compile(r"(?:(\w[\w.-]*):)?([^@:/\\]+)(?:@([^:]+))?")
 _WEB_LINK = re.compile(r"(.+?)/-/(?:tree|blob|raw)/(.+)|(/[^/]+/[^/]+)/(?:tree|blob|raw)/(.+)")
 

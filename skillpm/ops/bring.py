@@ -6,7 +6,7 @@ from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.paths import check_name
 from skillpm.model.tree import Tree, same
-from skillpm.ops.copies import copies_of, distinct
+from skillpm.ops.copies import copies_of, folders_for
 from skillpm.ops.draft import Draft, Move
 from skillpm.ops.follow import advance, follow
 from skillpm.ops.outcome import Status
@@ -85,7 +85,7 @@ def _share(draft: Draft, found: Found, user_name: str, user: Entry, leave: Leave
     if not (old := draft.entry(name)):
         move = _take(draft, name, found, Entry(found.pin, user.folders, shared=True), leave, keep_pin=False)
         return move.saying(notes=[f"`{user_name}` links to it"])
-    entry = old._replace(folders=tuple(sorted(distinct(draft.ws, [*old.folders, *user.folders]))))
+    entry = old._replace(folders=folders_for(draft.ws, name, [*old.folders, *user.folders]))
     keep_pin = found.is_unchanged_from(old.pin) or found.tree == old.pin.files
     if not keep_pin:
         holders = {n: e for n, e in draft.entries.items() if name in e.needs and n != user_name and not e.shared}

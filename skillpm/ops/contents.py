@@ -106,10 +106,11 @@ class Contents:
     def _patched(self, name: str, pin: Pin, kind: str, old: Tree, wanted: Tree) -> Tree:
         from skillpm.plan.patch import apply_patch
 
-        self.check_patches(name, pin)
         path = self._ws.scope.patch(name, kind)
-        try:
+        if not (patch := self._seen.get(pin.patches[kind] or "")):
+            self.check_patches(name, pin)
             patch = read_file(path)  # unlike `read_bytes`, this follows no link that came with a clone
+        try:
             return apply_patch(old, patch.read() if patch else b"", wanted, path)
         except ValueError as error:
             hint = "Restore it and the lockfile from version control"

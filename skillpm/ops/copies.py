@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from skillpm.disk.places import RECEIPTS
+from skillpm.disk.places import RECEIPTS, real
 from skillpm.disk.reading import Folder, read_file, read_folder
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.lazy import lazy
@@ -100,6 +100,12 @@ def distinct(ws: Workspace, folders: Iterable[str]) -> list[str]:
     for folder in folders:
         first.setdefault(ws.scope.resolve(folder), folder)
     return list(first.values())
+
+
+def folders_for(ws: Workspace, name: str, folders: Iterable[str]) -> tuple[str, ...]:
+    """For an entry. Where one agent's `name` is a link to another's, as `npx skills` leaves it, they share that copy."""
+    paths = {folder: ws.scope.resolve(folder) / name for folder in distinct(ws, folders)}
+    return tuple(sorted(f for f, path in paths.items() if not (path.is_symlink() and real(path) in paths.values())))
 
 
 def copies_of(ws: Workspace, name: str, entry: Entry) -> list[Copy]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skillpm.disk.places import staging_area
+from skillpm.disk.places import staging_area, tilde
 from skillpm.disk.reading import read_file, read_tree
 from skillpm.disk.store import digests_in
 from skillpm.errors import SkillpmError, explain
@@ -46,6 +46,7 @@ class Draft:
         self.notes: dict[tuple[str, str], Any] = {}
         self.discards = False
         self.drop_empty_lockfile = False
+        self._starts_lockfile = False
 
     def entry(self, name: str) -> Entry | None:
         """As it will be."""
@@ -137,6 +138,7 @@ class Draft:
         beside = [*self.other_changes, *(patch for move in moves for patch in move.patches)]
         steps = [*(step for move in moves for step in move.steps), *([change] for change in beside)]
         moved = {name: move.entry for name, move in self.moves.items() if move.entry != ws.entries.get(name)}
+        self._starts_lockfile = bool(moved) and ws.lock_file is None
         record = self._record(steps, moved)
         if moved and not any(change.path == ws.lock_path for change in beside):
             text = None if self.drop_empty_lockfile and not self.entries else File.of(dump_lockfile(self.entries))
@@ -163,7 +165,7 @@ class Draft:
                 "skills": touched,
             },
             "details": {
-                "started_lockfile": bool(moved) and self.ws.lock_file is None,
+                "started_lockfile": self._starts_lockfile,
                 "entries": {n: [as_json(n, self.ws.entries.get(n)), as_json(n, entry)] for n, entry in moved.items()},
                 "steps": [
                     [[str(c.path), tree_to_json(c.before), tree_to_json(c.after), str(c.area), c.whole] for c in step]
@@ -174,5 +176,9 @@ class Draft:
 
     def report(self) -> Report:
         outcomes = sorted([*(move.outcome for move in self.moves.values()), *self.failures], key=lambda o: o.name)
+        if self.ws.scope.is_project and self._starts_lockfile:
+            self.remarks.append(
+                f"Started a project: {tilde(self.ws.scope.lockfile)} applies to this folder and all below"
+            )
         code = max((outcome.exit_code for outcome in outcomes), default=0)
         return Report(self.ws.scope.name, self.ws.lock_name, self.dry_run, outcomes, self.remarks, self.warnings, code)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from skillpm.disk.reading import read_tree
 from skillpm.errors import NeedsDecision, quoted
+from skillpm.model.change import ITSELF
 from skillpm.model.lockfile import Entry, Pin, fingerprint, pin_to_json
 from skillpm.model.tree import Tree
 from skillpm.ops.copies import Copy, copies_of, distinct
@@ -49,7 +50,9 @@ def follow(
             placed[other] = None
         if target:
             sources.append(source := other if other and other.tree else target)
-            placed[target], found = (wanted, ()) if force else _merged(source, wanted, whole=source is other)
+            placed[target], found = (
+                (wanted, ()) if force else _merged(source, wanted, whole=source is other, locked=bool(old))
+            )
             conflicts += found
     for copy, tree in placed.items():
         if tree is None and copy not in sources and not force:
@@ -78,18 +81,29 @@ def _places(draft: Draft, name: str, folder: str, entry: Entry) -> tuple[Copy | 
     return (parked, live) if entry.disabled else (live, parked)
 
 
-def _merged(copy: Copy, wanted: Tree, *, whole: bool) -> tuple[Tree, Sequence[Conflict]]:
+def _merged(copy: Copy, wanted: Tree, *, whole: bool, locked: bool) -> tuple[Tree, Sequence[Conflict]]:
     if not copy.tree:
         return wanted, ()
     if copy.base is None:
-        whose = "another lockfile manages" if copy.belongs_elsewhere else "skillpm has no record of"
-        raise NeedsDecision(
-            f"{copy} is in the way: it is something that {whose}",
-            f"Keep its differences as edits with `skillpm adopt {copy.name}`, "
-            "or replace it with `skillpm install --force` (`skillpm undo` brings it back)",
-        )
+        raise _in_the_way(copy, locked=locked)
     local = read_tree(copy.path, copy.tree, whole=True) if whole else copy.tree
     return merge_trees(copy.readable_base().expected, local or {}, wanted)
+
+
+def _in_the_way(copy: Copy, *, locked: bool) -> NeedsDecision:
+    replace = f"replace it with `skillpm restore {copy.name}`" if locked else "install with `--force`"
+    replace += " (`skillpm undo` brings it back)"
+    if copy.belongs_elsewhere:
+        return NeedsDecision(
+            f"{copy} is in the way: another lockfile manages it", "Remove it there, or use `--as NAME`"
+        )
+    if ITSELF in copy.tree:
+        return NeedsDecision(f"{copy} is in the way: it is a link or a file", f"Move it away, or {replace}")
+    why = "its receipt is damaged or has git's conflict markers" if copy.receipt_file else "skillpm has no record of it"
+    return NeedsDecision(
+        f"{copy} is in the way: it differs, and {why}",
+        f"Keep its differences as edits with `skillpm adopt {copy.name}`, or {replace}",
+    )
 
 
 def require_unedited(copy: Copy, hint: str) -> None:

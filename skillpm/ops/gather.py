@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skillpm.errors import SkillpmError, quoted
-from skillpm.model.source import redact
-from skillpm.ops.lookup import Hit, Selection, follow_hit, look_up
+from skillpm.model.source import Named, redact
+from skillpm.ops.lookup import Hit, Selection, follow_hit, look_up, read_spec
 from skillpm.ops.outcome import Outcome, Status
 from skillpm.ops.request import Placement
 from skillpm.ops.workspace import Workspace
@@ -22,6 +22,8 @@ def gather(ws: Workspace, specs: Sequence[str], selection: Selection, placement:
     def find(spec: str) -> list[Hit | SkillpmError]:
         return look_up(ws, spec, selection)
 
+    if selection.skills and len(specs) > 1 and any(isinstance(read_spec(ws, spec), Named) for spec in specs[1:]):
+        raise SkillpmError("`--skill` and `--agent` take one name each", "Repeat the option: `-s pdf -s docx`")
     # A picker needs the terminal to itself.
     batches = [[spec] for spec in specs] if selection.pick else [specs]
     gathered = Gathered([], [], [])

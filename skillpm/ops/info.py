@@ -55,9 +55,9 @@ class Info(NamedTuple):
         return self.check.exit_code if self.check else 0
 
 
-def info(ws: Workspace, given: str, *, check: bool) -> Info:
-    if not check and not ws.name_of(given):
-        return _offered(ws, given)
+def info(ws: Workspace, given: str, skill: str | None, *, check: bool) -> Info:
+    if skill or not (check or ws.name_of(given)):
+        return _offered(ws, given, skill)
     name, entry = ws.entry(given)
     return _installed(ws, name, entry)._replace(check=verify(ws, [name], strict=False) if check else None)
 
@@ -76,10 +76,10 @@ def _installed(ws: Workspace, name: str, entry: Entry) -> Info:
     return found._replace(installed=True, state=state, folders=entry.folders, needs=entry.needs, fork_of=entry.fork_of)
 
 
-def _offered(ws: Workspace, spec: str) -> Info:
+def _offered(ws: Workspace, spec: str, skill: str | None) -> Info:
     from skillpm.ops.lookup import Selection, follow_hit, look_up, require_fit, versions
 
-    hit = look_up(ws, spec, Selection())[0]
+    hit = look_up(ws, spec, Selection([skill] if skill else ()))[0]
     if isinstance(hit, SkillpmError):
         raise hit
     require_fit(ws, found := follow_hit(ws, hit))

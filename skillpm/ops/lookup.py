@@ -16,6 +16,7 @@ from skillpm.registry.offer import Offer
 from skillpm.registry.refs import UnknownRef, versions_of
 
 Picker = Callable[[Sequence[Offer]], Sequence[Offer]]
+_SEARCH = "See what there is with `skillpm search`, or add a registry with `skillpm registry add SOURCE`"
 
 
 class Selection(NamedTuple):
@@ -85,6 +86,8 @@ def offers_under(root: Found, offers: Sequence[Offer]) -> list[Offer]:
 
 def look_up(ws: Workspace, text: str, selection: Selection) -> list[Hit | SkillpmError]:
     spec = read_spec(ws, text)
+    if "*" in selection.skills:
+        selection = selection._replace(skills=(), everything=True)
     if isinstance(spec, Named):
         whole = spec.name in ws.config.registries or spec.name == BUILTIN.location
         if not (whole and not spec.registry and (selection.skills or selection.everything)):
@@ -144,7 +147,9 @@ def _by_name(ws: Workspace, spec: Named) -> Hit:
                     lacking_ref = offers
                     roots.pop(registry, None)
                 elif isinstance(offers, SkillpmError):
-                    raise offers  # it may hold the name, and another registry's skill is not a safe guess
+                    # It may hold the name, and another registry's skill is not a safe guess.
+                    others = "" if spec.registry else f". `REGISTRY:{spec.name}` asks one registry alone"
+                    raise SkillpmError(offers.message, offers.hint + others)
                 elif offers:
                     hits.append((registry, _only(spec.name, offers, roots[registry])))
             if len(hits) > 1:
@@ -157,13 +162,21 @@ def _by_name(ws: Workspace, spec: Named) -> Hit:
     )
 
 
-def _not_found(name: str, roots: Sequence[Found], where: object) -> SkillpmError:
+def _not_found(name: str, roots: Sequence[Found], where: object, otherwise: str = _SEARCH) -> SkillpmError:
     hint = suggestion(name, (offer.name for root in roots for offer in root.catalog.offers))
     if os.path.isdir(name):
         hint = f"For the folder of that name, write `./{name}`"
-    hint = hint or "See what there is with `skillpm search`, or add a registry with `skillpm registry add SOURCE`"
+    hint = hint or otherwise
     unread = [fault for root in roots for fault in root.catalog.unread]
     return SkillpmError("; ".join([f"There is no skill `{name}` in {where}", *unread[:5]]), hint)
+
+
+def _names(offers: Sequence[Offer]) -> str:
+    return quoted(sorted(offer.name for offer in offers), 30)
+
+
+def _committed_only(root: Found) -> str:
+    return " (only committed files count)" if root.choice.commit and root.origin.source.is_on_disk else ""
 
 
 def _only(name: str, offers: Sequence[Offer], root: Found) -> Offer:
@@ -184,10 +197,8 @@ def _select(ws: Workspace, root: Found, selection: Selection) -> list[Hit | Skil
         return [Hit(root, offer)]
     offers = catalog.outermost(under) or [offer for offer in offers_under(root, catalog.offers) if not offer.group]
     if not offers:
-        hint = "A skill is a folder with a SKILL.md" + (
-            ", and only committed files count" if root.choice.commit else ""
-        )
-        raise SkillpmError("; ".join([f"There are no skills in {root.origin}", *catalog.unread[:5]]), hint)
+        message = "; ".join([f"There are no skills in {root.origin}{_committed_only(root)}", *catalog.unread[:5]])
+        raise SkillpmError(message, "A skill is a folder with a SKILL.md")
     return _choose(ws, root, offers, selection)
 
 
@@ -195,8 +206,8 @@ def _choose(ws: Workspace, root: Found, offers: Sequence[Offer], selection: Sele
     if len(offers) > 1 and not selection.everything:
         if not selection.pick:
             raise SkillpmError(
-                f"{root.origin} has {len(offers)} skills: {quoted(sorted(offer.name for offer in offers), 30)}",
-                "Choose with `--skill NAME` (repeatable), or take them all with `--all`",
+                f"{root.origin} has {len(offers)} skills: {_names(offers)}",
+                "Name one, as in `SOURCE --skill NAME`; `install` also takes `--all`",
             )
         wanted = {(offer.name, offer.path) for offer in offers}
         offers = selection.pick([offer for offer in root.catalog.described if (offer.name, offer.path) in wanted])
@@ -221,7 +232,8 @@ def _select_one(ws: Workspace, root: Found, wanted: str) -> list[Hit | SkillpmEr
             return _choose(ws, root, group, everything)
         if offers := offers or offers_under(root, catalog.titled(wanted)) or [o for o in [catalog.at(wanted)] if o]:
             return _expand(ws, Hit(root, _only(wanted, offers, root)), everything)
-        return [_not_found(wanted, [root], root.origin)]
+        error = _not_found(wanted, [root], root.origin, f"It has {_names(catalog.offers)}; `--all` takes every one")
+        return [SkillpmError(error.message + _committed_only(root), error.hint)]
     except SkillpmError as error:
         return [error]
 

@@ -8,7 +8,7 @@ from skillpm.model.lockfile import Entry
 from skillpm.model.paths import check_name, fold
 from skillpm.model.source import Kind
 from skillpm.ops.bring import bring, has_same_content
-from skillpm.ops.copies import distinct
+from skillpm.ops.copies import folders_for
 from skillpm.ops.draft import Draft
 from skillpm.ops.follow import follow
 from skillpm.ops.lookup import require_fit
@@ -31,8 +31,8 @@ def place_all(draft: Draft, wanted: Sequence[tuple[Found, Sequence[str]]], place
                 raise NeedsDecision(f"`{name}` differs from `{taken[fold(name)]}` only by case", "Use `--as NAME`")
             old = draft.entry(name)
             chosen = folders or (() if old and not old.shared else defaults)
-            folders = sorted(distinct(ws, [*(old.folders if old else ()), *chosen]))
-            _place(draft, name, found, Entry(found.pin, tuple(folders), no_deps=placement.no_deps), leave)
+            folders = folders_for(ws, name, [*(old.folders if old else ()), *chosen])
+            _place(draft, name, found, Entry(found.pin, folders, no_deps=placement.no_deps), leave)
     sweep(draft)
     add_notices(draft, {placement.alias or found.origin.name: found for found, _ in wanted})
 
@@ -42,7 +42,7 @@ def add_folders(draft: Draft, name: str, folders: Sequence[str]) -> None:
     names, moves = [name], []
     for needed in names:
         if entry := draft.entry(needed):
-            more = tuple(sorted(distinct(draft.ws, [*entry.folders, *folders])))
+            more = folders_for(draft.ws, needed, [*entry.folders, *folders])
             moves.append(follow(draft, needed, entry._replace(folders=more, shared=entry.shared and needed != name)))
             names += [other for other in entry.needs if other not in names]
     draft.add(*moves)

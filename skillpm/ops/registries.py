@@ -53,6 +53,8 @@ def add_registry(ws: Workspace, text: str, name: str | None) -> Report:
             draft.remarks.append(f"It is already registered as `{twin}`")
         else:
             _set(draft, name, source, f"the registry `{name}` ({count} skill{'s' * (count != 1)})")
+        if ws.scope.is_project:
+            draft.remarks.append("  for you alone: teammates need no registry, since the lockfile has every source")
         if address.login:
             draft.warnings.append("The login in that URL was not stored. Keep it in a git credential helper")
     return draft.report()

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from skillpm.disk.places import real
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.ops.copies import copies_of, strays
 from skillpm.ops.draft import Draft
 from skillpm.ops.follow import require_unedited
 from skillpm.ops.outcome import Report, Status
 from skillpm.ops.sweep import sweep
-from skillpm.ops.targets import named_folders
+from skillpm.ops.targets import named_folders, usual_folders
 from skillpm.ops.workspace import Workspace
 
 
@@ -22,6 +23,10 @@ def remove(ws: Workspace, names: Sequence[str], agents: Sequence[str], dirs: Seq
             if not move.entry and (users := sorted(n for n, entry in draft.entries.items() if name in entry.needs)):
                 draft.add(move.saying(warnings=[f"it is linked to from {quoted(users)}"]))
         sweep(draft)
+        removed = {change.path for move in draft.moves.values() for step in move.steps for change in step}
+        for link in (ws.scope.resolve(folder) / name for folder in usual_folders(ws) for name in draft.moves):
+            if link.is_symlink() and link not in removed and real(link) in removed:
+                draft.warnings.append(f"{ws.scope.show(link)} is a link to what was removed. Delete it if you like")
     return draft.report()
 
 

@@ -104,9 +104,7 @@ class _Resolver:
         tolerated = {fault.rule for fault in skill_of(self.ws.contents.attach(self.name, self.entry.pin).files).faults}
         for fault in skill_of(answer).faults:
             if fault.rule not in {*tolerated, "unquoted-colon"}:
-                raise NeedsDecision(
-                    f"Agents could not load the work copy: {SKILL_MD}:{fault.line}: {fault.message}", hint
-                )
+                raise NeedsDecision(f"Agents could not load the work copy: {fault}", hint)
         return answer
 
     def _present(self, state: _Round, merge: Merge) -> tuple[Conflict, ...]:

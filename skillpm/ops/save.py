@@ -32,7 +32,10 @@ def _save(draft: Draft, name: str, entry: Entry, agent: str | None) -> None:
     pin, tree = current_content(ws, name, entry, copies, agent)
     saved = entry._replace(pin=ws.contents.seal(pin, tree, fork=bool(entry.fork_of)))
     move = draft.move(name, saved, Status.SAVED, dict.fromkeys(copies, tree), discards=bool(agent))
-    draft.add(move.saying(notes=[f"in {ws.scope.show(patch.path)}" for patch in move.patches if patch.after]))
+    from skillpm.model.skill import skill_of
+
+    notes = [f"in {ws.scope.show(patch.path)}" for patch in move.patches if patch.after]
+    draft.add(move.saying(notes=notes, warnings=list(map(str, skill_of(tree).faults))))
 
 
 def current_content(

@@ -1,10 +1,10 @@
 """`sync`."""
 
-from skillpm.model.change import file_change
-from skillpm.model.lockfile import ConflictedLockfile, dump_lockfile
-from skillpm.model.tree import File
-from skillpm.ops.copies import copies_of, strays
-from skillpm.ops.draft import Draft
+from collections.abc import Sequence
+
+from skillpm.model.lockfile import ConflictedLockfile, Entry
+from skillpm.ops.copies import Copy, copies_of, strays
+from skillpm.ops.draft import Draft, Move
 from skillpm.ops.follow import follow, require_unedited
 from skillpm.ops.outcome import Report, Status
 from skillpm.ops.workspace import Workspace
@@ -14,9 +14,11 @@ def sync(ws: Workspace) -> Report:
     with ws.changing() as draft:
         ws.require_lockfile()
         try:
-            entries = ws.entries
+            entries, resealed = ws.entries, set()
         except ConflictedLockfile:
-            _repair(draft)
+            from skillpm.ops.relock import repair_lockfile
+
+            resealed = repair_lockfile(draft)
             entries = ws.entries
         left = strays(ws)
         ws.contents.prefetch(
@@ -33,21 +35,21 @@ def sync(ws: Workspace) -> Report:
             leaving = [copy for copy in left.get(name, ()) if not copy.edits]
             with draft.attempt(name):
                 if entry := entries.get(name):
-                    ws.contents.check_patches(name, entry.pin)
-                    draft.add(follow(draft, name, entry, leaving=leaving))
+                    if name not in resealed:
+                        ws.contents.check_patches(name, entry.pin)
+                    draft.add(_sync(draft, name, entry, leaving))
                 elif leaving:
                     draft.add(draft.move(name, None, Status.REMOVED, dict.fromkeys(leaving)))
     return draft.report()
 
 
-def _repair(draft: Draft) -> None:
-    from skillpm.git.project import conflict_sides
-    from skillpm.plan.relock import merge_lockfiles, sides_from_markers
-
-    ws = draft.ws
-    assert ws.lock_file is not None
-    # git's index knows the common ancestor, which the markers usually do not.
-    ws.entries = merge_lockfiles(conflict_sides(ws.lock_path) or sides_from_markers(ws.lock_file.read()), ws.lock_name)
-    repaired = File.of(dump_lockfile(ws.entries))
-    draft.other_changes.append(file_change(ws.lock_path, ws.lock_file, repaired, ws.lock_path.parent))
-    draft.remarks.append(f"Repaired the conflict in {ws.lock_name}; `git add` it to go on")
+def _sync(draft: Draft, name: str, entry: Entry, leaving: Sequence[Copy]) -> Move:
+    move = follow(draft, name, entry, leaving=leaving)
+    if move.outcome.status not in (Status.UPDATED, Status.MERGED):
+        return move
+    had = next(filter(None, (copy.started_from for copy in copies_of(draft.ws, name, entry))), entry.pin)
+    if had.edit_patch not in (None, entry.pin.edit_patch):
+        # Usually a teammate's doing, but it may be the wrong side of a git conflict.
+        what = "changed" if entry.pin.edit_patch else "withdrawn"
+        move = move._replace(discards=True).saying(notes=[f"its saved edit was {what} in the lockfile"])
+    return move.saying(previous=had.label if had.label != entry.pin.label else None)

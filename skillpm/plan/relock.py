@@ -1,14 +1,38 @@
 """Repairing a lockfile in which git left conflict markers."""
 
 import re
+from typing import Any, NamedTuple
 
-from skillpm.errors import NeedsDecision, quoted
-from skillpm.model.lockfile import Entries, Entry, parse_lockfile
+from skillpm.model.lockfile import Entries, Entry, Pin, parse_lockfile
 from skillpm.model.tree import to_lf
 
 Sides = tuple[bytes | None, bytes, bytes]  # the ancestor's text if it is known, ours and theirs
 
 _CONFLICT = re.compile(rb"^<{7}.*?\n(.*?)(?:^\|{7}.*?\n(.*?))?^={7}.*?\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
+
+
+class Dispute(NamedTuple):
+    """A skill that both sides changed."""
+
+    ancestor: Entry | None
+    ours: Entry | None
+    theirs: Entry | None
+
+    def without_saved_edits(self) -> Entry | None:
+        """The two sides' changes together, if apart from their saved edits they changed different things."""
+        if not (self.ancestor and self.ours and self.theirs):
+            return None
+        bare = [entry._replace(pin=_upstream_of(entry.pin)) for entry in (self.ancestor, self.ours, self.theirs)]
+        fields: list[Any] = []
+        for old, ours, theirs in zip(*bare, strict=True):
+            if old != ours != theirs != old:
+                return None
+            fields.append(theirs if ours == old else ours)
+        return Entry(*fields)
+
+
+def _upstream_of(pin: Pin) -> Pin:
+    return pin._replace(changes={}, edit_patch=None)
 
 
 def sides_from_markers(data: bytes) -> Sides:
@@ -17,15 +41,15 @@ def sides_from_markers(data: bytes) -> Sides:
     return ancestor if re.search(rb"(?m)^\|{7}", text) else None, ours, theirs
 
 
-def merge_lockfiles(sides: Sides, where: object) -> dict[str, Entry]:
+def merge_lockfiles(sides: Sides, where: object) -> tuple[dict[str, Entry], dict[str, Dispute]]:
     """Skill by skill. Without the ancestor, a skill on one side only counts as added, which loses nothing."""
     ancestor: Entries = parse_lockfile(sides[0], where) if sides[0] else {}
     ours, theirs = parse_lockfile(sides[1], where), parse_lockfile(sides[2], where)
-    names = ours.keys() | theirs.keys()
-    changed = {name for name in names if theirs.get(name) not in (ancestor.get(name), ours.get(name))}
-    if both := sorted(name for name in changed if ours.get(name) != ancestor.get(name)):
-        raise NeedsDecision(
-            f"Both sides of the conflict in {where} changed {quoted(both)}",
-            "Keep one side's entry for each (or run `git checkout --ours skillpm.lock`), then run `skillpm sync`",
-        )
-    return {name: entry for name in names if (entry := (theirs if name in changed else ours).get(name))}
+    entries, disputes = {}, {}
+    for name in sorted(ours.keys() | theirs.keys()):
+        old, our, their = versions = Dispute(ancestor.get(name), ours.get(name), theirs.get(name))
+        if old != our != their != old:
+            disputes[name] = versions
+        elif entry := their if our == old else our:
+            entries[name] = entry
+    return entries, disputes

@@ -99,7 +99,7 @@ class Found:
 
     @property
     def warnings(self) -> list[str]:
-        found = [f"{SKILL_MD}:{fault.line}: {fault.message}" for fault in self.skill.faults]
+        found = list(map(str, self.skill.faults))
         found += [
             f"`{path}` is a link to nothing, and was left out"
             for path in self.snapshot.listing(self.origin.path).dangling

@@ -51,7 +51,10 @@ def choose(repository: Repository, ref: str | None, name: str) -> Choice:
     if wanted is not None:
         return Choice(repository.head(), by_declared=True)
     known = [*versions_of(repository, name)[:5], *(r.removeprefix("refs/heads/") for r in refs if "/heads/" in r)]
-    raise UnknownRef(f"{repository.label} has no branch, tag, commit or version `{ref}`", f"It has {quoted(known, 10)}")
+    raise UnknownRef(
+        f"{repository.label} has no branch, tag, commit or version `{ref}`",
+        f"It has {quoted(known, 10)}. A skill is chosen with `--skill`",
+    )
 
 
 def versions_of(repository: Repository, name: str) -> list[str]:
