@@ -24,7 +24,7 @@ def test_a_saved_edit_travels_and_is_carried_forward(user, project, registry, te
     }
     write_files(user.skills / "pdf", edits)
     user.ok("save")
-    assert "\n+Mine.\n" in (project.path / "skillpm.d/pdf.edit.patch").read_text()
+    assert "\n+Mine.\n" in (project.path / "skillpm-patches/pdf.edit.patch").read_text()
     project.commit(IGNORED)
     mate = teammate(project)
     mate.ok("sync")
@@ -46,7 +46,7 @@ def test_a_saved_edit_travels_and_is_carried_forward(user, project, registry, te
 def test_tampering_with_a_saved_edit_is_caught(user, project, teammate):
     user.write("pdf/notes.md", "mine\n")
     user.ok("save")
-    patch = project.path / "skillpm.d/pdf.edit.patch"
+    patch = project.path / "skillpm-patches/pdf.edit.patch"
     patch.write_text(patch.read_text().replace("+mine", "+evil"))
     project.commit(IGNORED)
     user.fails(1, "verify", saying="pdf.edit.patch: changed")
@@ -66,7 +66,7 @@ def test_a_saved_edit_that_a_teammate_withdrew_goes_away(user, project, teammate
     project.commit()
     git(mate.cwd, "pull", "-q")
     assert "its saved edit was withdrawn" in mate.ok("sync").out
-    assert mate.read("pdf/SKILL.md") == skill("pdf", l9="Unsaved.") and not (project.path / "skillpm.d").exists()
+    assert mate.read("pdf/SKILL.md") == skill("pdf", l9="Unsaved.") and not (project.path / "skillpm-patches").exists()
 
 
 def test_save_merges_the_agents_copies_and_asks_where_they_conflict(installed):
@@ -304,3 +304,74 @@ def test_in_a_project_disable_wants_edits_saved_and_reaches_teammates(user, proj
     assert mate.installed == ["xlsx"]
     mate.ok("enable", "pdf")
     assert mate.read("pdf/notes.md") == "mine\n"
+
+
+def test_undo_of_an_install_keeps_a_git_folder_for_good(installed):
+    installed.write("pdf/.git/HEAD", "my history\n")
+    installed.ok("undo")
+    assert installed.ok("history", "--json").json["changes"][0]["holds_edits"]
+
+
+def test_save_does_not_rewrite_line_ends_that_the_user_typed(installed):
+    mine = "theirs\nGET / HTTP/1.1\r\nHost: a\r\n"
+    installed.write("pdf/notes.md", mine)
+    installed.ok("save")
+    assert installed.read("pdf/notes.md") == mine
+
+
+def test_resolve_offers_the_conflict_that_is_held_now(installed, registry):
+    installed.write("pdf/SKILL.md", skill("pdf", l15="First try."))
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l15="Second.")})
+    installed.fails(1, "update")
+    installed.run("resolve", "pdf")
+    installed.ok("restore", "pdf")
+    installed.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l3="Third.")})
+    installed.fails(1, "update")
+    with open(installed.run("resolve", "pdf", "--json").json["work_copy"] + "/SKILL.md") as file:
+        assert "Third." in file.read()
+
+
+def test_a_forced_undo_leaves_lockfile_and_patch_in_step(user, project):
+    user.write("pdf/notes.md", "one\n")
+    user.ok("save")
+    user.ok("install", "pdf", "--dir", ".claude/skills")
+    user.write("pdf/notes.md", "two\n")
+    user.ok("save")
+    user.ok("undo", "3", "--force")
+    user.ok("sync")
+
+
+def test_save_does_not_take_a_folder_that_skillpm_did_not_install(user, project, teammate):
+    user.ok("install", "pdf", "--dir", ".claude/skills")
+    project.commit({".gitignore": ".claude/\n"})
+    mate = teammate(project)
+    own = "---\nname: pdf\ndescription: Private, and unrelated.\n---\nMine.\n"
+    write_files(mate.cwd, {".claude/skills/pdf/SKILL.md": own})
+    mate.fails(1, "sync", saying="no record of")
+    result = mate.run("save")
+    assert mate.read("pdf/SKILL.md") == skill("pdf"), result.text
+
+
+def test_resolve_does_not_take_a_foreign_folder_for_edits(user, project, registry):
+    user.ok("install", "pdf", "--dir", ".claude/skills")
+    user.write("pdf/SKILL.md", skill("pdf", l15="Mine."))
+    user.ok("save")
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l15="New.")})
+    write_files(project.path, {".claude": None})
+    write_files(project.path, {".claude/skills/pdf/SKILL.md": skill("pdf", l15="Mine."), ".claude/skills/pdf/own": "x"})
+    user.fails(1, "update")
+    user.run("resolve", "pdf", "--mine")
+    assert (user.skills / "pdf/run.sh").exists()
+
+
+def test_pinning_the_installed_version_ends_a_hold(user, registry):
+    registry.commit(tag="v1.0.0")
+    user.ok("install", registry.url, "-s", "pdf")
+    user.write("pdf/SKILL.md", skill("pdf", l15="Mine."))
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l15="New.")})
+    user.fails(1, "update")
+    user.ok("install", "pdf@1.0.0")
+    assert user.locked["pdf"]["asked"] == "1.0.0"
+    user.run("resolve", "pdf", "--mine")
+    assert user.locked["pdf"].get("asked") == "1.0.0"

@@ -206,3 +206,17 @@ def test_spaces_chinese_and_the_c_locale(tmp_path):
     user.write("合同 审查", None)
     user.ok("sync")
     assert "第三" in user.read("合同 审查/SKILL.md") and user.states() == {"合同 审查": "saved"}
+
+
+def test_a_namesake_in_the_same_registry_does_not_replace_the_first(user, registry):
+    registry.commit({"other/pdf/SKILL.md": skill("pdf").replace("Step", "Unrelated")})
+    user.ok("install", registry.url, "-s", "skills/pdf")
+    result = user.run("install", registry.url, "-s", "other/pdf")
+    assert (result.exit_code, user.locked["pdf"]["path"]) == (1, "skills/pdf"), result.text
+
+
+def test_a_project_called_skills_stages_inside_itself(user, registry, tmp_path):
+    user.enter(tmp_path / "parent/skills")
+    before = (tmp_path / "parent").stat().st_mtime_ns
+    user.ok("install", "-p", registry.url, "-s", "pdf", "--dir", "skills")
+    assert (tmp_path / "parent").stat().st_mtime_ns == before

@@ -10,7 +10,7 @@ from skillpm.model.lockfile import Entry, Pin, dump_lockfile, parse_lockfile
 from skillpm.model.skill import read_skill, renamed, split
 from skillpm.model.source import Kind, Origin, Source, parse_spec, redact
 from skillpm.model.tree import File, Mode, digest_of, digests_of, to_lf
-from skillpm.plan.patch import apply_patch, make_patch
+from skillpm.plan.patch import apply_patch, make_patch, revert_patch
 from tests.support.world import files_in, skill
 
 PIECES = [
@@ -45,6 +45,12 @@ def test_a_stored_patch_gives_the_exact_tree_even_after_git_converts_it():
         patch = make_patch(old, new)
         assert b"\r" not in patch and b"\0" not in patch
         assert apply_patch(old, patch.replace(b"\n", b"\r\n"), new, "patch") == new
+        reverted = revert_patch({path: new[path].read() if path in new else b"" for path in old}, patch, old)
+        assert (
+            b"base64\n" in patch
+            or b"\r" in b"".join(f.read() for f in old.values())
+            or reverted.keys() >= old.keys() & new.keys()
+        )
 
 
 def test_hashes_do_not_depend_on_how_a_file_is_cut_into_chunks():

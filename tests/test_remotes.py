@@ -184,3 +184,13 @@ def test_sshd(user, registry, tmp_path, style):
 def test_a_silent_ssh_is_an_error(user):
     user.env |= {"GIT_SSH_COMMAND": "exec sleep 60 #", "SKILLPM_TIMEOUT": "0.5"}
     user.fails(2, "install", "git@127.0.0.1:team/skills", saying="sent nothing")
+
+
+@pytest.mark.parametrize("password", ["s3cret", "s3cret word", "it's3cret", "s3cret@x"])
+def test_a_password_in_a_url_is_kept_nowhere(user, registry, server, password):
+    server.login = f"me:{password}"
+    url = registry.url.replace("://", f"://me:{password}@")
+    commands = (["install", url, "--all", "-v"], ["registry", "add", url], ["history"], ["remove", url, "--json"])
+    shown = {command[0]: user.run(*command).text for command in commands}
+    assert [name for name, text in shown.items() if "s3cret" in text] == [], shown
+    assert [path for path, (data, _) in files_in(user.home).items() if b"s3cret" in data] == []

@@ -79,3 +79,84 @@ def test_links_that_climb_or_lead_nowhere_are_warned_of(user, registry):
         "warning: pdf: SKILL.md:5: the link `../../README.md` climbs above the skills folder\n"
         "warning: pdf: SKILL.md:5: the link `../nope/x.md` leads to no folder beside the skill\n"
     )
+
+
+def test_one_registry_cannot_put_two_different_folders_in_one_shared_place(user, registry):
+    for plugin in ("a", "b"):
+        registry.commit({f"{plugin}/skills/use-{plugin}/SKILL.md": skill(f"use-{plugin}", l1=LINK)})
+        registry.commit({f"{plugin}/skills/rules/a.md": f"rules of {plugin}\n"})
+    user.ok("install", registry.url, "-s", "use-a")
+    result = user.run("install", registry.url, "-s", "use-b")
+    assert (result.exit_code, user.read("rules/a.md")) == (1, "rules of a\n"), result.text
+
+
+def test_a_named_sibling_that_is_behind_is_not_called_up_to_date(user, registry):
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l1="[x](../xlsx/SKILL.md)")})
+    user.ok("install", registry.url, "--all")
+    registry.commit({"skills/xlsx/SKILL.md": skill("xlsx", l15="New.")})
+    assert "xlsx" not in user.ok("update", "pdf").text and user.read("xlsx/SKILL.md") == skill("xlsx")
+
+
+def test_updating_one_skill_leaves_its_held_sibling_resolvable(user, registry):
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l1="[x](../xlsx/SKILL.md)")})
+    user.ok("install", registry.url, "--all")
+    user.write("xlsx/SKILL.md", skill("xlsx", l15="Mine."))
+    registry.commit({"skills/xlsx/SKILL.md": skill("xlsx", l15="New.")})
+    user.fails(1, "update", "xlsx")
+    user.run("update", "pdf")
+    user.ok("resolve", "xlsx", "--theirs")
+
+
+def test_two_skills_in_one_range_update_together_with_what_they_share(user, registry):
+    def release(version):
+        files = {f"skills/{name}/SKILL.md": skill(name, l1=LINK, l15=version) for name in ("pdf", "xlsx")}
+        registry.commit(files | {"skills/rules/a.md": version}, version)
+
+    release("v1.0.0")
+    user.ok("install", registry.url, "--all", "--ref", "^1.0")
+    release("v1.1.0")
+    user.ok("update")
+    assert user.read("rules/a.md") == "v1.1.0"
+
+
+def test_a_resolved_update_brings_the_sibling_that_it_newly_links_to(installed, registry):
+    installed.write("pdf/SKILL.md", skill("pdf", l15="Mine."))
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l1=LINK, l15="New."), "skills/rules/a.md": "a\n"})
+    installed.fails(1, "update")
+    installed.ok("resolve", "pdf", "--mine")
+    result = installed.ok("update")
+    assert "rules" in installed.installed, result.text
+
+
+def test_undo_keeps_a_sibling_that_a_later_skill_needs(user, registry):
+    registry.commit({f"skills/{n}/SKILL.md": skill(n, l1="[r](../rules/a.md)") for n in ("pdf", "xlsx")})
+    registry.commit({"skills/rules/a.md": "a\n"})
+    user.ok("install", registry.url, "-s", "pdf")
+    user.ok("install", registry.url, "-s", "xlsx")
+    user.fails(1, "undo", "1", saying="xlsx")
+    assert "rules" in user.installed
+
+
+def test_a_link_that_upstream_later_serves_is_brought(user, registry):
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l1=LINK)})
+    user.ok("install", registry.url, "-s", "pdf")
+    registry.commit({"skills/rules/a.md": "forgotten at first\n"})
+    result = user.ok("update")
+    assert "rules" in user.installed, result.text
+
+
+def test_a_fork_does_not_block_its_originals_update(user, registry, served):
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l1=LINK), "skills/rules/a.md": "1\n"}, "v1.0.0")
+    user.ok("install", registry.url, "-s", "pdf", "--ref", "^1.0")
+    user.ok("fork", "pdf", "mine")
+    registry.commit({"skills/pdf/notes.md": "2\n", "skills/rules/a.md": "2\n"}, "v1.1.0")
+    user.ok("update")
+
+
+def test_a_shared_folder_that_moved_with_its_user_is_not_gone(user, registry):
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l1=LINK), "skills/rules/a.md": "1\n"})
+    user.ok("install", registry.url, "-s", "pdf")
+    registry.git("mv", "skills", "lib")
+    registry.commit()
+    user.ok("update")
+    assert "no longer has it" not in user.ok("update", "rules").text

@@ -338,3 +338,22 @@ def test_search_ranks_speaks_chinese_and_works_from_the_cache(user, registry, se
     assert found("PDF") == ["pdf", "pdf-tools", "contracts"]
     assert found("合同") == found("法律") == found("帮我审查合同") == found("pdf", "contract") == ["contracts"]
     assert found("nothing-like-it") == []
+
+
+def test_a_zip_keeps_its_vendored_files(user, tmp_path):
+    with zipfile.ZipFile(tmp_path / "tool.zip", "w") as archive:
+        archive.writestr("tool/SKILL.md", skill("tool"))
+        archive.writestr("tool/node_modules/lib/index.js", "code\n")
+    user.ok("install", tmp_path / "tool.zip")
+    assert "tool/node_modules/lib/index.js" in files_in(user.skills)
+
+
+def test_a_moved_tag_behind_a_market_is_reported(user, registry, served):
+    registry.commit(tag="v1.0.0")
+    market = served("team/market")
+    source = {"kind": "git", "repoUrl": registry.url, "path": "skills/pdf", "ref": "v1.0.0"}
+    market.commit({"skills/pdf/entry.json": json.dumps({"source": source})})
+    user.ok("install", market.url, "-s", "pdf")
+    registry.commit({"skills/pdf/notes.md": "swapped\n"}, "v1.0.0")
+    result = user.run("update")
+    assert user.read("pdf/notes.md") == "theirs\n", result.text

@@ -1,5 +1,6 @@
 """Projects under git: clones, pulls, branches, and skills either committed or ignored."""
 
+import json
 import re
 
 import pytest
@@ -205,3 +206,106 @@ def test_a_cloned_lockfile_cannot_write_outside_the_project(user, project, tmp_p
     assert (
         files_in(outside) == {} and not (user.home / "pdf").exists() and not (project.path / ".git/hooks/pdf").exists()
     )
+
+
+def test_install_warns_when_the_skills_own_gitignore_would_drop_part_of_it(user, project, registry):
+    registry.commit({"skills/data/SKILL.md": skill("data"), "skills/data/sample.csv": "1\n"})
+    registry.commit({"skills/data/.gitignore": "*.csv\n"})
+    assert "data/sample.csv" in user.ok("install", registry.url, "-s", "data").err
+
+
+def test_save_warns_when_git_ignores_the_saved_edit(
+    user,
+    project,
+):
+    project.commit({".gitignore": "*.patch\n"})
+    user.write("pdf/notes.md", "mine\n")
+    assert "git ignores skillpm-patches/pdf.edit.patch" in user.ok("save").err
+
+
+@pytest.mark.parametrize("autocrlf", ["false", "true"])
+def test_a_synced_clone_still_merges_after_a_force_push(project, registry, teammate, autocrlf):
+    project.commit()
+    mate = teammate(project, "-c", f"core.autocrlf={autocrlf}")
+    mate.ok("sync")
+    mate.edit("pdf/SKILL.md", "Step 3 of pdf.", "Mine.")
+    registry.force_push({"skills/pdf/SKILL.md": skill("pdf", l15="New.")})
+    mate.ok("update")
+    assert "New." in mate.read("pdf/SKILL.md")
+
+
+def test_update_of_a_project_folder_changes_no_byte_in_an_autocrlf_clone(user, project, teammate):
+    write_files(project.path, {"local/own/SKILL.md": skill("own")})
+    user.ok("install", "./local/own")
+    project.commit(IGNORED)
+    mate = teammate(project, "-c", "core.autocrlf=true")
+    mate.ok("sync")
+    result = mate.ok("update")
+    assert mate.locked == user.locked, result.text
+
+
+def test_a_cloned_lockfile_stages_inside_the_project(user, project, tmp_path):
+    user.lockfile.write_text(user.lockfile.read_text().replace(".agents/skills", "."))
+    before = tmp_path.stat().st_mtime_ns
+    user.fails(2, "sync", saying="own root")
+    assert tmp_path.stat().st_mtime_ns == before
+
+
+def test_sync_keeps_an_uncommitted_saved_edit_of_a_skill_that_left_the_lockfile(user, project, registry):
+    user.ok("remove", "pdf")
+    project.commit(IGNORED)
+    user.ok("install", registry.url, "-s", "pdf")
+    user.write("pdf/notes.md", "mine\n")
+    user.ok("save")
+    project.git("checkout", "skillpm.lock")
+    result = user.run("sync")
+    assert "pdf" in user.installed, result.text
+
+
+def test_a_committed_saved_edit_still_merges_in_a_clone_after_a_force_push(user, project, registry, teammate):
+    user.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
+    user.ok("save")
+    project.commit()
+    mate = teammate(project)
+    mate.ok("sync")
+    registry.force_push({"skills/pdf/SKILL.md": skill("pdf", l15="New.")})
+    mate.ok("update")
+    assert "New." in mate.read("pdf/SKILL.md")
+    assert mate.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l15="New.")
+
+
+def test_history_holds_a_saved_edit_that_sync_replaced_by_an_older_one(user, project):
+    user.write("pdf/notes.md", "one\n")
+    user.ok("save")
+    project.commit(IGNORED)
+    user.write("pdf/notes.md", "two, never committed\n")
+    user.ok("save")
+    project.git("checkout", ".")
+    user.ok("sync")
+    assert user.read("pdf/notes.md") == "one\n"
+    assert any(change["holds_edits"] for change in user.ok("history", "--json").json["changes"])
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"folders": ["a\0b"]},
+        {"folders": ["\ud800"]},
+        {"source": "local::a\0b"},
+        {"source": "http://[127.0.0.1/x"},
+        {"source": "http://127.0.0.1:99999/x"},
+        {"source": "git::./missing"},
+        {"asked": "\ud800"},
+        {"title": "\ud800"},
+        {"changes": {"notes.md": "sha256:" + "0" * 64}},
+    ],
+    ids=ascii,
+)
+def test_an_odd_lockfile_is_no_traceback(user, project, teammate, fields):
+    document = json.loads(user.lockfile.read_bytes())
+    document["skills"]["pdf"] |= fields
+    user.lockfile.write_text(json.dumps(document))
+    project.commit(IGNORED)
+    mate = teammate(project)
+    for command in ("verify", "sync", "update"):
+        assert mate.run(command).exit_code in (0, 1, 2)

@@ -133,3 +133,24 @@ def test_diff_is_a_unified_diff_of_the_edit(installed):
         "diff --git a/pdf/notes.md b/pdf/notes.md\n--- a/pdf/notes.md\n+++ b/pdf/notes.md\n"
         "@@ -1,1 +1,1 @@\n-theirs\n+mine\n"
     )
+
+
+@pytest.mark.parametrize(
+    ("mine", "upstream"),
+    [("draft.md~", {"skills/pdf/draft.md~": "theirs\n"}), ("docs/.a.md.swp", {"skills/pdf/docs": "a file now\n"})],
+)
+def test_irreplaceable_litter_in_upstreams_way_is_not_lost(user, registry, mine, upstream):
+    registry.commit({"skills/pdf/docs/a.md": "a\n"})
+    user.ok("install", registry.url, "-s", "pdf")
+    user.write(f"pdf/{mine}", "only copy\n")
+    registry.commit(upstream)
+    user.fails(1, "update", saying=mine)
+    assert user.read(f"pdf/{mine}") == "only copy\n"
+
+
+def test_a_mode_change_of_a_single_file_skill_is_an_update(user, registry):
+    registry.commit({"skills/one.md": skill("one")})
+    user.ok("install", registry.url, "-s", "one")
+    registry.commit({"skills/one.md": Executable(skill("one"))})
+    user.ok("update")
+    assert files_in(user.skills)["one/SKILL.md"][1]

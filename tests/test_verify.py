@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tests.support.world import Executable, Link, files_in, skill
+from tests.support.world import Executable, Link, files_in, skill, write_files
 
 
 @pytest.mark.parametrize(
@@ -92,3 +92,9 @@ def test_a_lockfile_as_an_editor_saves_it_reads_the_same(installed):
     installed.ok("verify")
     installed.ok("update")
     assert installed.lockfile.read_bytes() == text.encode()
+
+
+def test_a_skill_behind_a_link_with_a_litter_name_fails_verify(user, project):
+    write_files(project.path, {"elsewhere/SKILL.md": skill("sneaked")})
+    user.write("pdf/node_modules", Link("../../../elsewhere"))
+    user.fails(1, "verify", saying="node_modules: added")

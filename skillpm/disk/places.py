@@ -12,7 +12,7 @@ from skillpm.model.paths import path_fault
 
 LOCKFILE = "skillpm.lock"
 RECEIPTS = ".skillpm"
-PATCHES = "skillpm.d"
+PATCHES = "skillpm-patches"
 
 
 def real(path: str | Path) -> Path:
@@ -42,12 +42,11 @@ def tilde(path: str | Path) -> str:
     return next((f"~/{path.relative_to(home).as_posix()}" for home in homes), str(path))
 
 
-def staging_area(folder: Path) -> Path:
-    """Beside a skills folder: an agent would load a half-written copy from inside it."""
-    area = folder.parent
-    while area.name in ("skills", "skill"):
-        area = area.parent
-    return area
+def out_of_sight(folder: Path, highest: Path | None = None) -> Path:
+    """`folder`, or the nearest above it that is no skills folder: an agent would load a half-written copy there."""
+    while folder.name in ("skills", "skill") and folder != highest:
+        folder = folder.parent
+    return folder
 
 
 class Scope:
@@ -99,6 +98,11 @@ class Scope:
     def show(self, path: Path) -> str:
         """`path` for a message."""
         return os.path.relpath(path) if self.is_project and path.is_relative_to(self.root) else tilde(path)
+
+    def staging_area(self, folder: Path) -> Path:
+        if self.is_project and folder == self.root:
+            raise SkillpmError("A project's own root cannot be its skills folder", "Use a folder inside it")
+        return out_of_sight(folder.parent, self.root)
 
     def patch(self, name: str, kind: str) -> Path:
         return self.resolve(PATCHES) / f"{name}.{kind}.patch"

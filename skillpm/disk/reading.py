@@ -69,13 +69,20 @@ def read_folder(path: Path, like: Tree | None = None, *, whole: bool = False) ->
             if entry.is_dir(follow_symlinks=False):
                 # Litter is searched too: agents load a SKILL.md from `node_modules` like any other.
                 pending.append((entry.path, name + "/", littered))
-            elif (littered and entry.name != SKILL_MD and name not in like) or not (
-                entry.is_symlink() or entry.is_file()
+            elif not (entry.is_symlink() or entry.is_file()) or (
+                littered and name not in like and not _is_a_skill(entry, path)
             ):
                 litter.append(name)
             else:
                 tree[name] = _read(entry.path, entry.stat(follow_symlinks=False).st_mode, like.get(name))
     return Folder(tree, litter)
+
+
+def _is_a_skill(entry: os.DirEntry[str], within: Path) -> bool:
+    """A SKILL.md, or a link that leads out to one."""
+    if entry.is_symlink() and os.path.isdir(entry) and not (target := Path(entry).resolve()).is_relative_to(within):
+        return bool(skill_files(target))
+    return entry.name == SKILL_MD
 
 
 def _is_folder(file: File | None) -> bool:

@@ -140,7 +140,7 @@ def entry_to_json(name: str, entry: Entry) -> dict[str, Any]:
 
 
 def entry_from_json(name: str, fields: Any) -> Entry:
-    folders = _texts(fields, "folders")
+    folders = tuple(map(_place, _texts(fields, "folders")))
     if not folders:
         raise KeyError("folders")
     return Entry(
@@ -215,15 +215,23 @@ def pin_from_json(name: str, fields: Any) -> Pin:
 
 
 def _dump(fields: dict[str, Any]) -> bytes:
-    return (json.dumps({"version": FORMAT, **fields}, indent=2, ensure_ascii=False) + "\n").encode()
+    return (json.dumps({"version": FORMAT, **fields}, indent=2, ensure_ascii=False) + "\n").encode(
+        errors="backslashreplace"
+    )
 
 
 def _source_text(source: Source) -> str:
     return source.location if source.is_url else f"{source.kind}::{source.location}"
 
 
+def _place(text: str) -> str:
+    if re.search("[\0\ud800-\udfff]", text):
+        raise ValueError(f"`{text}` cannot be a path or a URL")
+    return text
+
+
 def _parse_source(text: str) -> Source:
-    kind, separator, location = text.partition("::")
+    kind, separator, location = _place(text).partition("::")
     return Source(Kind(kind), location) if separator and kind.isalpha() else Source(Kind.GIT, text)
 
 

@@ -96,7 +96,7 @@ def is_url(text: str) -> bool:
 
 def redact(text: str) -> str:
     """`text` without the credentials of any URL in it."""
-    text = re.sub(r"(?i)(https?://)(?:[^\s/@]*@|[^\s/:@]*:(?!\d+/)[^\s@]*@)+", r"\1", text)
+    text = re.sub(r"(?i)(https?://)(?:[^\s/@]*@|[^\s/:@]*:(?!\s|\d+[/\s`:])[^\n@]*@)+", r"\1", text)
     text = re.sub(r"(://[^\s/:@]*):[^\s/]*(?=@)", r"\1", text)
     return re.sub(r"(?i)(://[^\s?]*)\?[^\s`]*(?:token|key|sig|secret|password)[^\s`]*", r"\1", text)
 

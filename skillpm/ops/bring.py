@@ -5,7 +5,7 @@ from contextlib import suppress
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.paths import check_name
-from skillpm.model.tree import Tree, same
+from skillpm.model.tree import Tree, differences, same
 from skillpm.ops.copies import copies_of, folders_for
 from skillpm.ops.draft import Draft, Move
 from skillpm.ops.follow import advance, follow
@@ -19,12 +19,14 @@ def bring(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave, *, 
     moves = {name: _take(draft, name, found, entry, leave, keep_pin=keep_pin)}
     user = moves[name].entry
     if user and user.needs and moves[name].outcome.status is not Status.HELD:
-        siblings = list(found.siblings)
+        siblings, met = list(found.siblings), {name, found.origin.name}
         for sibling in siblings:
-            if sibling.origin.name not in {*moves, found.origin.name}:
-                moves[sibling.origin.name] = _share(draft, sibling, name, user, leave)
+            if sibling.origin.name not in met:
+                met.add(sibling.origin.name)
+                if move := _share(draft, sibling, name, user, leave):
+                    moves[sibling.origin.name] = move
                 siblings += sibling.siblings
-        for need in {*user.needs} - {*moves, *draft.moves}:
+        for need in {*user.needs} - {*met, *draft.moves}:
             if (kept := draft.entry(need)) and kept.shared:
                 moves[need] = gone(draft, need)
     draft.add(*moves.values())
@@ -37,7 +39,8 @@ def gone(draft: Draft, name: str) -> Move:
 def has_same_content(draft: Draft, pin: Pin, found: Found) -> bool:
     if not pin.origin or draft.ws.portable(found.origin) != pin.origin:
         return False
-    return found.is_unchanged_from(pin) or found.tree == pin.files
+    # A folder's line ends depend on how it was checked out.
+    return found.is_unchanged_from(pin) or not differences(pin.files, found.tree, strict=bool(pin.commit))
 
 
 def _take(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave, *, keep_pin: bool) -> Move:
@@ -45,9 +48,7 @@ def _take(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave, *, 
     if keep_pin and entry == ws.entries.get(name) and all(copy.is_in_step for copy in copies_of(ws, name, entry)):
         return draft.stay(name, Status.UNCHANGED)._replace(notes={("held", name): None})
     if not entry.no_deps:
-        # One that upstream has deleted stays for as long as the skill links to it.
-        needs = {sibling.origin.name for sibling in found.siblings} | (found.mentioned & {*entry.needs})
-        entry = entry._replace(needs=tuple(sorted(filter(None, needs))))
+        entry = entry._replace(needs=found.needs(entry.needs))
     ws.contents.remember(found.tree.values())
     if keep_pin:
         move = follow(draft, name, entry)
@@ -80,28 +81,34 @@ def _audit(name: str, old: Tree, new: Tree, leave: Leave) -> list[str]:
     return [f"worth a look with `skillpm audit {name}`: {', '.join(rules)}"] if rules else []
 
 
-def _share(draft: Draft, found: Found, user_name: str, user: Entry, leave: Leave) -> Move:
+def _share(draft: Draft, found: Found, user_name: str, user: Entry, leave: Leave) -> Move | None:
     name = check_name(found.origin.name)
     if not (old := draft.entry(name)):
         move = _take(draft, name, found, Entry(found.pin, user.folders, shared=True), leave, keep_pin=False)
         return move.saying(notes=[f"`{user_name}` links to it"])
     entry = old._replace(folders=folders_for(draft.ws, name, [*old.folders, *user.folders]))
-    keep_pin = found.is_unchanged_from(old.pin) or found.tree == old.pin.files
-    if not keep_pin:
-        holders = {n: e for n, e in draft.entries.items() if name in e.needs and n != user_name and not e.shared}
-        holders |= {} if old.shared else {name: old}
-        if rivals := sorted(n for n, holder in holders.items() if _line(holder.pin) != _line(user.pin)):
+    if not (unchanged := found.is_unchanged_from(old.pin) or found.tree == old.pin.files):
+        holders = {n: e for n, e in draft.entries.items() if not e.shared and n != user_name and name in (n, *e.needs)}
+        if rivals := sorted(n for n, holder in holders.items() if not _would_take(draft, holder.pin, found)):
             raise NeedsDecision(
                 f"`{user_name}` and {quoted(rivals)} want different content in `{name}`",
                 "Install them from the same source and version, in different folders, or one with `--no-deps`",
             )
+    if not old.shared or (unchanged and name in draft.moves):
         # A skill that was asked for by name moves only by its own update.
-        keep_pin = not old.shared
-    if keep_pin and entry == old:
-        return draft.moves.get(name) or _take(draft, name, found, entry, leave, keep_pin=True)
-    return _take(draft, name, found, entry, leave._replace(force=False), keep_pin=keep_pin)
+        return follow(draft, name, entry) if entry != old else None
+    was_at = old.pin.origin
+    moved = was_at and was_at.same_skill(draft.ws.portable(found.origin)) and not found.snapshot.node(was_at.path)
+    return _take(draft, name, found, entry, leave._replace(force=False), keep_pin=unchanged and not moved)
 
 
-def _line(pin: Pin) -> object:
-    """Skills that follow the same line of the same source want the same thing: its newest."""
-    return pin.origin and (pin.origin.source.identity, pin.origin.ref, pin.tag)
+def _would_take(draft: Draft, holder: Pin, sibling: Found) -> bool:
+    """Whether the skill with that pin would get this same content beside it, if it were updated now."""
+    origin = holder.origin and draft.ws.located(holder.origin)
+    if not origin or origin.source.identity != sibling.origin.source.identity:
+        return False
+    now = draft.ws.sources.current(origin)
+    if now is None or not now.node:  # it has moved or gone, and asks for nothing there
+        return origin.ref == sibling.origin.ref
+    beside = now.beside(sibling.origin.name)
+    return now.fits and beside is not None and beside.tree == sibling.tree

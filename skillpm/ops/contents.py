@@ -1,6 +1,6 @@
 """Finding the bytes that a lockfile names by hash: among what this run has seen, in the store, then at the source."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from skillpm.disk.reading import read_file
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.model.lockfile import Pin
 from skillpm.model.source import Origin, Source
-from skillpm.model.tree import File, Tree, differences
+from skillpm.model.tree import File, Tree, differences, same
 from skillpm.plan.layers import base_of, seal
 
 if TYPE_CHECKING:
@@ -26,12 +26,11 @@ class _Locked:
     file: File
 
     def __call__(self) -> bytes:
-        if (data := self.contents.at_hand(self.file)) is None:
-            self.contents.recover(self.name, self.pin, edit=self.file not in self.pin.files.values())
-            data = self.contents.at_hand(self.file)
-        if data is None:
-            raise _mismatch(self.name, "its line ends")
-        return data
+        for tree in self.contents.ways_to(self.name, self.pin, self.file):
+            self.contents.remember(tree.values())
+            if (data := self.contents.at_hand(self.file)) is not None:
+                return data
+        raise _mismatch(self.name, "its line ends")
 
 
 class Contents:
@@ -47,6 +46,13 @@ class Contents:
 
     def seen(self, digests: Iterable[str | None]) -> list[File]:
         return [file for digest in digests if (file := self._seen.get(digest or "")) and file.digest == digest]
+
+    def remember_as_locked(self, pin: Pin, copy: Tree) -> None:
+        """A copy that git converted still gives the locked bytes, which may be all that is left after a force-push."""
+        self.remember(copy.values())
+        for path, file in pin.expected.items():
+            if path in copy and copy[path].digest != file.digest and same(copy[path], file):
+                self.at_hand(file)
 
     def at_hand(self, file: File) -> bytes | None:
         twin = self._seen.get(file.digest) or self._seen.get(file.lf_digest)
@@ -95,13 +101,26 @@ class Contents:
                 f"Restore it from version control, or with `skillpm restore {name}` where it was saved",
             )
 
-    def recover(self, name: str, pin: Pin, *, edit: bool) -> None:
-        if edit:
+    def ways_to(self, name: str, pin: Pin, file: File) -> Iterator[Tree]:
+        """Trees that may hold `file`, the cheapest first."""
+        yield {}
+        if file not in pin.files.values():
             base = base_of(self.attach(name, pin))
-            tree = self._patched(name, pin, "edit", base, pin.expected) if pin.edit_patch else base
+            yield self._patched(name, pin, "edit", base, pin.expected) if pin.edit_patch else base
+        elif pin.content_patch:
+            yield self._patched(name, pin, "content", {}, pin.files)
         else:
-            tree = self._patched(name, pin, "content", {}, pin.files) if pin.content_patch else self._fetched(name, pin)
-        self.remember(tree.values())
+            yield self._unedited(name, pin)
+            yield self._fetched(name, pin)
+
+    def _unedited(self, name: str, pin: Pin) -> Tree:
+        """In a clone with committed skills, the base of a saved edit is the copy less the patch."""
+        from skillpm.plan.patch import revert_patch
+
+        if not pin.edit_patch or not (patch := read_file(self._ws.scope.patch(name, "edit"))):
+            return {}
+        edited = {path: (file and self.at_hand(file)) or b"" for path, file in pin.changes.items() if path in pin.files}
+        return revert_patch(edited, patch.read(), pin.files)
 
     def _patched(self, name: str, pin: Pin, kind: str, old: Tree, wanted: Tree) -> Tree:
         from skillpm.plan.patch import apply_patch
@@ -128,7 +147,7 @@ class Contents:
             now = self._ws.sources.current(origin)
             if now and now.node and not differences(pin.files, now.tree):
                 return now.tree
-            hint = f"`skillpm update {name}` moves on to what upstream has now; `install --force` does so over edits"
+            hint = f"`skillpm update {name}` moves an unedited copy on; `skillpm install {name} --force`, an edited one"
             raise NeedsDecision(f"Cannot get the locked `{name}`: {error.message}", hint) from None
         # A folder's executable bits depend on how it was checked out.
         if wrong := [path for path, change in differences(pin.files, tree) if pin.commit or change != "mode"]:

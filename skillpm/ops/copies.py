@@ -83,14 +83,29 @@ class Copy:
         base = self.base or self.wanted
         return differences(base.expected if base else {}, self.tree) if self.tree else []
 
-    def readable_base(self) -> Pin:
-        """For work on the edits of a copy that is there."""
+    def require_record(self) -> None:
+        """What is there may be merged or saved only if it is known to be a copy of this skill."""
+        replace = (
+            f"replace it with `skillpm restore {self.name}`"
+            if self.name in self._ws.entries
+            else "install with `--force`"
+        )
+        replace += " (`skillpm undo` brings it back)"
+        if self.belongs_elsewhere:
+            raise NeedsDecision(f"{self} is in the way: another lockfile manages it", "Remove it there, or use `--as`")
         if ITSELF in self.tree:
-            hint = f"Move it away, or replace it with `skillpm restore {self.name}`"
-            raise NeedsDecision(f"{self} is a link or a file, not the folder that skillpm installed", hint)
+            raise NeedsDecision(f"{self} is in the way: it is a link or a file", f"Move it away, or {replace}")
+        if self.base is None:
+            why = (
+                "its receipt is damaged or has conflict markers" if self.receipt_file else "skillpm has no record of it"
+            )
+            hint = f"Keep its differences as edits with `skillpm adopt {self.name}`, or {replace}"
+            raise NeedsDecision(f"{self} is in the way: it differs, and {why}", hint)
+
+    def readable_base(self) -> Pin:
         base = self.base or self.wanted
         assert base is not None
-        self._ws.contents.remember(self.tree.values())
+        self._ws.contents.remember_as_locked(base, self.tree)
         return self._ws.contents.attach(self.name, base)
 
 
@@ -103,7 +118,7 @@ def distinct(ws: Workspace, folders: Iterable[str]) -> list[str]:
 
 
 def folders_for(ws: Workspace, name: str, folders: Iterable[str]) -> tuple[str, ...]:
-    """For an entry. Where one agent's `name` is a link to another's, as `npx skills` leaves it, they share that copy."""
+    """For an entry. Where one agent's `name` links to another's, as `npx skills` leaves it, they share a copy."""
     paths = {folder: ws.scope.resolve(folder) / name for folder in distinct(ws, folders)}
     return tuple(sorted(f for f, path in paths.items() if not (path.is_symlink() and real(path) in paths.values())))
 
@@ -141,6 +156,8 @@ def edits_in_one(ws: Workspace, copies: Sequence[Copy], agent: str | None) -> tu
         raise SkillpmError(f"`{copies[0].name}` has no copy for `{agent}`", f"See `skillpm info {copies[0].name}`")
     present = [copy for copy in copies if copy.tree]
     present.sort(key=lambda copy: (ws.scope.resolve(copy.folder) != winner, not copy.edits))
+    for copy in present:
+        copy.require_record()
     bases = [copy.readable_base() for copy in present]
     merge = unify([(base.expected, c.tree) for base, c in zip(bases, present, strict=True)], first_wins=bool(agent))
     if merge.conflicts:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
+from skillpm.model.change import ITSELF
 from skillpm.model.lockfile import Entries
 from skillpm.model.tree import Difference, Tree, decode, differences
 from skillpm.ops.copies import copies_of
@@ -46,6 +47,8 @@ def _local(ws: Workspace, entries: Entries) -> Iterator[SkillDiff]:
         try:
             shown: list[Tree] = []
             for copy in copies_of(ws, name, entry):
+                if ITSELF in copy.tree:
+                    copy.require_record()
                 if copy.tree and copy.tree not in shown:
                     shown.append(copy.tree)
                     yield _compare(name, str(copy), base_of(copy.readable_base()), copy.tree)

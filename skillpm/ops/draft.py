@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skillpm.disk.places import staging_area, tilde
+from skillpm.disk.places import tilde
 from skillpm.disk.reading import read_file, read_tree
 from skillpm.disk.store import digests_in
-from skillpm.errors import SkillpmError, explain
+from skillpm.errors import NeedsDecision, SkillpmError, explain, quoted
 from skillpm.hosts.loading import reserved
 from skillpm.model.change import Change, Notes, Plan, Step, file_change, tree_to_json
-from skillpm.model.lockfile import Entry, Receipt, dump_lockfile, dump_receipt, entry_to_json
+from skillpm.model.lockfile import Entry, Pin, Receipt, dump_lockfile, dump_receipt, entry_to_json
+from skillpm.model.paths import litter_in_the_way
+from skillpm.model.source import redact
 from skillpm.model.tree import File, Tree
 from skillpm.ops.outcome import Outcome, Report, Status
 
@@ -67,7 +69,7 @@ class Draft:
         except Exception as error:
             if not (cause := explain(error)):
                 raise
-            self.failures.append(Outcome(name, Status.FAILED, error=cause))
+            self.failures.append(Outcome(redact(name), Status.FAILED, error=cause))
 
     def stay(self, name: str, status: Status, **fields: Any) -> Move:
         entry = self.ws.entries.get(name)
@@ -97,13 +99,14 @@ class Draft:
         notes: dict[tuple[str, str], Any] = {
             ("base", name): entry and sorted(entry.pin.digests)
         }  # for the store to keep
-        if discards or not (old and entry and old.pin.files == entry.pin.files):
-            notes["held", name] = None
+        if discards or not (old and entry and (old.pin.origin, old.pin.files) == (entry.pin.origin, entry.pin.files)):
+            notes |= {("held", name): None, ("resolving", name): None}
         notes |= {("folder", folder): True for folder in (entry.folders if entry else ())}
-        return Move(entry, outcome, steps, self._patches(name, old, entry), notes, discards)
+        had = [pin for pin in (old and old.pin, *(copy.started_from for copy in placed)) if pin]
+        return Move(entry, outcome, steps, self._patches(name, had, entry), notes, discards)
 
     def _place(self, copy: "Copy", tree: Tree | None, entry: Entry | None, *, whole: bool) -> Step:
-        area, changes = staging_area(copy.home), []
+        area, changes = self.ws.scope.staging_area(copy.home), []
         before = copy.on_disk.tree if copy.on_disk else None
         if whole := whole or tree is None:
             before = read_tree(copy.path, before, whole=True)
@@ -111,6 +114,10 @@ class Draft:
             if reason := reserved(self.ws.agents, copy.home, copy.name):
                 raise SkillpmError(
                     f"{copy} is not skillpm's to write: {reason}", "Choose another name with `--as NAME`"
+                )
+            if tree and copy.on_disk and not whole and (blocked := litter_in_the_way(copy.on_disk.litter, tree)):
+                raise NeedsDecision(
+                    f"The new content of {copy} needs the place of your {quoted(blocked)}", "Move that away"
                 )
             for path, file in (tree or {}).items():
                 if file != (before or {}).get(path):
@@ -122,12 +129,12 @@ class Draft:
             changes.append(file_change(copy.receipt_path, copy.receipt_file, written, area))
         return changes
 
-    def _patches(self, name: str, old: Entry | None, new: Entry | None) -> list[Change]:
+    def _patches(self, name: str, had: Sequence[Pin], new: Entry | None) -> list[Change]:
         changes = []
         for kind in ("edit", "content"):
-            had, wanted = (entry and entry.pin.patches[kind] for entry in (old, new))
+            wanted = new and new.pin.patches[kind]
             patch = next(iter(self.ws.contents.seen([wanted])), None)
-            if patch or (had and not wanted):
+            if patch or (not wanted and any(pin.patches[kind] for pin in had)):
                 path = self.ws.scope.patch(name, kind)
                 if ((before := read_file(path)) and before.lf_digest) != wanted:
                     changes.append(file_change(path, before, patch, self.ws.scope.root))
@@ -145,12 +152,9 @@ class Draft:
             steps.append([file_change(ws.lock_path, ws.lock_file, text, ws.lock_path.parent)])
         notes = {("outside", label): list(source) for label, source in ws.outside.items()} | self.notes
         notes |= {key: value for move in moves for key, value in move.notes.items()}
-        digests = {digest for move in moves if move.entry and move.notes for digest in move.entry.pin.digests}
-        digests |= {
-            digest for (kind, _), note in notes.items() if kind != "base" for digest in digests_in(json.dumps(note))
-        }
         notes = {key: value for key, value in notes.items() if ws.store.note(*key) != value}
-        return Plan(steps, ws.contents.seen(digests) if steps or notes else [], notes, record)
+        # Whatever a note names by its hash is for the store to keep.
+        return Plan(steps, ws.contents.seen(digests_in(json.dumps(list(notes.values())))), notes, record)
 
     def _record(self, steps: Sequence[Step], moved: Mapping[str, Entry | None]) -> dict[str, Any]:
         def as_json(name: str, entry: Entry | None) -> Any:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from skillpm.disk.reading import read_tree
 from skillpm.errors import NeedsDecision, quoted
-from skillpm.model.change import ITSELF
 from skillpm.model.lockfile import Entry, Pin, fingerprint, pin_to_json
 from skillpm.model.tree import Tree
 from skillpm.ops.copies import Copy, copies_of, distinct
@@ -24,7 +23,7 @@ def advance(draft: Draft, name: str, old: Pin | None, entry: Entry, *, force: bo
             ws.contents.remember(copy.tree.values())
     saved = carry_saved(None if force or not old else ws.contents.attach(name, old), upstream)
     if saved.conflicts:
-        return _held(draft, name, saved.conflicts, upstream)
+        return _held(draft, name, saved.conflicts, upstream, entry.needs)
     pin = ws.contents.seal(upstream, saved.tree, fork=bool(entry.fork_of))
     return follow(draft, name, entry._replace(pin=pin), force=force, upstream=upstream)
 
@@ -50,9 +49,7 @@ def follow(
             placed[other] = None
         if target:
             sources.append(source := other if other and other.tree else target)
-            placed[target], found = (
-                (wanted, ()) if force else _merged(source, wanted, whole=source is other, locked=bool(old))
-            )
+            placed[target], found = (wanted, ()) if force else _merged(source, wanted, whole=source is other)
             conflicts += found
     for copy, tree in placed.items():
         if tree is None and copy not in sources and not force:
@@ -60,7 +57,7 @@ def follow(
                 copy, f"Record them with `skillpm save {name}`, or drop them with `skillpm restore {name}`"
             )
     if conflicts:
-        return _held(draft, name, sorted(set(conflicts)), upstream)
+        return _held(draft, name, sorted(set(conflicts)), upstream, entry.needs)
     edited = any(copy.edits for copy in sources)
     move = draft.move(name, entry, Status.INSTALLED, placed, discards=force and edited, whole=force)
     if entry == old and not any(change.path.name == name for step in move.steps for change in step):
@@ -81,29 +78,12 @@ def _places(draft: Draft, name: str, folder: str, entry: Entry) -> tuple[Copy | 
     return (parked, live) if entry.disabled else (live, parked)
 
 
-def _merged(copy: Copy, wanted: Tree, *, whole: bool, locked: bool) -> tuple[Tree, Sequence[Conflict]]:
+def _merged(copy: Copy, wanted: Tree, *, whole: bool) -> tuple[Tree, Sequence[Conflict]]:
     if not copy.tree:
         return wanted, ()
-    if copy.base is None:
-        raise _in_the_way(copy, locked=locked)
+    copy.require_record()
     local = read_tree(copy.path, copy.tree, whole=True) if whole else copy.tree
     return merge_trees(copy.readable_base().expected, local or {}, wanted)
-
-
-def _in_the_way(copy: Copy, *, locked: bool) -> NeedsDecision:
-    replace = f"replace it with `skillpm restore {copy.name}`" if locked else "install with `--force`"
-    replace += " (`skillpm undo` brings it back)"
-    if copy.belongs_elsewhere:
-        return NeedsDecision(
-            f"{copy} is in the way: another lockfile manages it", "Remove it there, or use `--as NAME`"
-        )
-    if ITSELF in copy.tree:
-        return NeedsDecision(f"{copy} is in the way: it is a link or a file", f"Move it away, or {replace}")
-    why = "its receipt is damaged or has git's conflict markers" if copy.receipt_file else "skillpm has no record of it"
-    return NeedsDecision(
-        f"{copy} is in the way: it differs, and {why}",
-        f"Keep its differences as edits with `skillpm adopt {copy.name}`, or {replace}",
-    )
 
 
 def require_unedited(copy: Copy, hint: str) -> None:
@@ -111,11 +91,11 @@ def require_unedited(copy: Copy, hint: str) -> None:
         raise NeedsDecision(f"Cannot remove {copy}: you edited {quoted(edit.path or '.' for edit in copy.edits)}", hint)
 
 
-def _held(draft: Draft, name: str, conflicts: Sequence[Conflict], upstream: Pin | None) -> Move:
+def _held(draft: Draft, name: str, conflicts: Sequence[Conflict], upstream: Pin | None, needs: Sequence[str]) -> Move:
     """Nothing moves. A note keeps upstream's side, so that `resolve` needs no network."""
     if not (locked := draft.ws.entries.get(name)):
         hint = "Replace it with `--force` (`skillpm undo` brings it back)"
         raise NeedsDecision(f"Edits to a copy of `{name}` conflict in {quoted(c.path for c in conflicts)}", hint)
-    note = {"pin": fingerprint(locked.pin), "upstream": upstream and pin_to_json(name, upstream)}
+    note = {"pin": fingerprint(locked.pin), "upstream": upstream and pin_to_json(name, upstream), "needs": list(needs)}
     move = draft.stay(name, Status.HELD, conflicts=conflicts)._replace(notes={("held", name): note})
     return move.saying(version=upstream.label, previous=locked.pin.label) if upstream else move

@@ -1,16 +1,17 @@
 """`history` and `undo`. An undo is a change like any other, so it can be undone too."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillpm.disk.journal import require_finished
 from skillpm.disk.places import data_folder
-from skillpm.disk.reading import read_tree
+from skillpm.disk.reading import read_file, read_tree
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
-from skillpm.model.change import Change, tree_from_json
+from skillpm.model.change import Change, file_change, tree_from_json
 from skillpm.model.lockfile import entry_from_json
-from skillpm.model.tree import differences
+from skillpm.model.paths import is_litter
+from skillpm.model.tree import File, differences
 from skillpm.ops.draft import Draft, Move
 from skillpm.ops.outcome import Outcome, Report, Status
 from skillpm.ops.workspace import Workspace
@@ -56,6 +57,7 @@ def undo(ws: Workspace, number: int | None, *, force: bool) -> Report:
         since: list[str] = []
         changes = [_reversed(ws, fields, since) for step in details["steps"] for fields in step]
         since += _reverse_entries(draft, details["entries"])
+        changes += _lacking_patches(draft, {change.path for change in changes})
         if since and not force:
             raise NeedsDecision(
                 f"Cannot undo `{past.summary['command']}`: {quoted(since)} changed since",
@@ -73,7 +75,8 @@ def undo(ws: Workspace, number: int | None, *, force: bool) -> Report:
             (kind, key): value for kind, key, value in details["notes"] if kind not in ("folder", "outside")
         }
         # What it takes off the disk may be the user's: a save, a fork, or a conflict settled by hand.
-        draft.discards = bool(since) or past.holds_edits or any(m.discards for m in draft.moves.values())
+        litter = any(is_litter(name) for c in changes if c.whole for path in c.before or () for name in path.split("/"))
+        draft.discards = bool(since) or past.holds_edits or litter
         # A project keeps its lockfile, or the next `undo` would act on the global scope.
         draft.drop_empty_lockfile = details["started_lockfile"] and not ws.scope.is_project
         draft.remarks.append(
@@ -101,4 +104,19 @@ def _reverse_entries(draft: Draft, entries: dict[str, Any]) -> list[str]:
             changed.append(f"{draft.ws.lock_name}: {name}")
         outcome = Outcome(name, Status.RESTORED if before else Status.REMOVED, (before or after).pin.label)
         draft.add(Move(before, outcome, discards=bool(now and now.pin.edit_patch)))
-    return changed
+    removed = {name for name, move in draft.moves.items() if not move.entry}
+    return changed + [
+        f"{name}, which links to it"
+        for name, e in draft.entries.items()
+        if name not in entries and removed & {*e.needs}
+    ]
+
+
+def _lacking_patches(draft: Draft, covered: set[Path]) -> Iterator[Change]:
+    """An entry that comes back over later changes needs its patches back too."""
+    ws = draft.ws
+    for name, move in draft.moves.items():
+        for kind in ("edit", "content"):
+            path, digest = ws.scope.patch(name, kind), move.entry and move.entry.pin.patches[kind]
+            if path not in covered and ((now := read_file(path)) and now.lf_digest) != digest:
+                yield file_change(path, now, File.of(ws.store.read(digest)) if digest else None, ws.scope.root)

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from skillpm.disk.places import real, staging_area
+from skillpm.disk.places import out_of_sight, real
 from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.hosts.spec import name_departure
 from skillpm.model.change import ITSELF, Change
@@ -53,5 +53,7 @@ def new(ws: Workspace, text: str, *, single_file: bool) -> Created:
     with ws.changing() as draft:
         if os.path.lexists(path):
             raise NeedsDecision(f"{show_path(path)} already exists", "Choose another name, or move it away")
-        draft.other_changes.append(Change(path, None, {ITSELF if single_file else SKILL_MD: file}, staging_area(path)))
+        draft.other_changes.append(
+            Change(path, None, {ITSELF if single_file else SKILL_MD: file}, out_of_sight(path.parent))
+        )
     return Created(name, show_path(path if single_file else path / SKILL_MD), ws.dry_run, draft.warnings)

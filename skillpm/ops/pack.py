@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.disk.places import real, staging_area
+from skillpm.disk.places import out_of_sight, real
 from skillpm.disk.reading import read_file
 from skillpm.errors import SkillpmError, quoted
 from skillpm.hosts.hidden import hidden_text
@@ -46,7 +46,7 @@ def pack(ws: Workspace, text: str, output: str | None) -> Packed:
     with ws.changing() as draft:
         before = read_file(target)
         if before != packed:
-            draft.other_changes.append(file_change(target, before, packed, staging_area(target)))
+            draft.other_changes.append(file_change(target, before, packed, out_of_sight(target.parent)))
             draft.discards = before is not None
     warnings = [*draft.warnings, *found.warnings, *_warnings(found, tree)]
     size = len(packed.read())

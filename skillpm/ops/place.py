@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from skillpm.disk.places import real
 from skillpm.errors import NeedsDecision, SkillpmError
-from skillpm.model.lockfile import Entry
+from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.paths import check_name, fold
 from skillpm.model.source import Kind
 from skillpm.ops.bring import bring, has_same_content
@@ -58,7 +58,7 @@ def _place(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave) ->
     entry = entry._replace(pin=entry.pin._replace(rename=name if name != origin.name else None))
     keep_pin = False
     if old and not leave.force:
-        if not (old.pin.origin and old.pin.origin.same_skill(ws.portable(origin))) and old.pin.files != found.tree:
+        if not _is_same_skill(draft, old.pin, found):
             raise NeedsDecision(
                 f"`{name}` is already installed from {old.pin.origin or 'a fork'}",
                 "Install this one beside it with `--as NAME`, or in its place with `--force`",
@@ -71,3 +71,12 @@ def _place(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave) ->
         entry = old._replace(folders=entry.folders, shared=False, no_deps=entry.no_deps)
         entry = entry._replace(needs=()) if entry.no_deps else entry
     bring(draft, name, found, entry, leave, keep_pin=keep_pin)
+
+
+def _is_same_skill(draft: Draft, pin: Pin, found: Found) -> bool:
+    """A namesake at another path of the same source is the same skill only if it has left the old path."""
+    if pin.origin and pin.origin.same_skill(draft.ws.portable(found.origin)):
+        old_path = pin.origin.path
+        if old_path == found.origin.path or not found.catalog.at(old_path):
+            return True
+    return pin.files == found.tree

@@ -45,7 +45,7 @@ def _remove(draft: Draft, given: str, folders: Sequence[str], *, force: bool) ->
     hint = (
         f"See the edits with `skillpm diff {name}`, or remove it anyway with `--force` (`skillpm undo` brings it back)"
     )
-    pin = ws.entries[name].pin if name in ws.entries and rest is None else None
+    pin = None if rest else ws.entries[name].pin if name in ws.entries else copies[0].started_from
     yours = pin is not None and (pin.edit_patch is not None or pin.origin is None)
     if not force:
         for copy in copies:

@@ -4,6 +4,7 @@ The saved edit is settled first and unsaved edits second, so that neither leaks 
 conflicts gets a round in a work copy, and a note remembers what that round started from.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ class _Round(NamedTuple):
 
     pin: str  # the fingerprint of what was locked
     upstream: Any  # None after a `sync`, where the locked pin itself is the goal
+    needs: Sequence[str]  # what upstream's side links to
     edit_patch: str | None = None  # what was saved when the round began
     presented: Any = None
     conflicts: Any = ()
@@ -85,7 +87,12 @@ class _Resolver:
             return self._present(state._replace(saved=tree_to_json(pin.expected), mine=tree_to_json(mine)), merge)
         self._write_work_copy(None, None)
         placed = dict.fromkeys(copies, merge.tree)
-        self.draft.add(self.draft.move(name, entry._replace(pin=pin), Status.RESOLVED, placed, discards=True))
+        entry = entry._replace(pin=pin, needs=tuple(state.needs) if state.upstream else entry.needs)
+        move = self.draft.move(name, entry, Status.RESOLVED, placed, discards=True)
+        lacking = [need for need in entry.needs if need not in (*ws.entries, *self.entry.needs)]
+        self.draft.add(
+            move.saying(notes=[f"it now links to `{need}`, which `skillpm update` brings" for need in lacking])
+        )
         return ()
 
     def _tree(self, fields: Any) -> Tree:

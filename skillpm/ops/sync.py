@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from skillpm.errors import NeedsDecision
 from skillpm.model.lockfile import ConflictedLockfile, Entry
 from skillpm.ops.copies import Copy, copies_of, strays
 from skillpm.ops.draft import Draft, Move
@@ -28,9 +29,9 @@ def sync(ws: Workspace) -> Report:
             and any(not c.path.exists() or c.started_from not in (None, entry.pin) for c in copies_of(ws, name, entry))
         )
         for name in sorted({*entries, *left}):
+            hint = f"It left the lockfile. `skillpm fork {name} NEW` keeps it; `remove --force` drops it"
             for copy in left.get(name, ()):
                 with draft.attempt(name):
-                    hint = f"It left the lockfile. `skillpm fork {name} NEW` keeps it; `remove --force` drops it"
                     require_unedited(copy, hint)
             leaving = [copy for copy in left.get(name, ()) if not copy.edits]
             with draft.attempt(name):
@@ -39,6 +40,9 @@ def sync(ws: Workspace) -> Report:
                         ws.contents.check_patches(name, entry.pin)
                     draft.add(_sync(draft, name, entry, leaving))
                 elif leaving:
+                    # A teammate's `remove` takes the patch along. One that is still here was never shared.
+                    if ws.scope.patch(name, "edit").exists():
+                        raise NeedsDecision(f"Cannot remove `{name}`: it has your saved edits", hint)
                     draft.add(draft.move(name, None, Status.REMOVED, dict.fromkeys(leaving)))
     return draft.report()
 

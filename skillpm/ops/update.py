@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skillpm.errors import NeedsDecision, SkillpmError
-from skillpm.model.lockfile import Entries
+from skillpm.model.lockfile import Entries, Pin
 from skillpm.ops.bring import bring, gone, has_same_content
 from skillpm.ops.draft import Draft
 from skillpm.ops.outcome import Report, Status
@@ -11,6 +11,7 @@ from skillpm.ops.request import Leave
 from skillpm.ops.sweep import sweep
 from skillpm.ops.upstream import Upstream, check_upstream
 from skillpm.ops.workspace import Workspace
+from skillpm.registry.found import Found
 from skillpm.registry.refs import is_commit, versions_of
 
 
@@ -46,7 +47,7 @@ def _update(draft: Draft, name: str, found: Upstream, leave: Leave, *, named: bo
         draft.add(draft.stay(name, Status.UNCHANGED, notes=[found]))
     elif found is None:
         draft.add(gone(draft, name))
-    elif pin.tag and found.choice.commit != pin.commit and found.choice.tag in (pin.tag, None) and not found.origin.via:
+    elif _tag_changed(pin, found):
         what = f"moved from {str(pin.commit)[:7]} to {str(found.choice.commit)[:7]}" if found.choice.tag else "deleted"
         raise NeedsDecision(
             f"The tag `{pin.tag}` of `{name}` was {what}",
@@ -63,6 +64,14 @@ def _update(draft: Draft, name: str, found: Upstream, leave: Leave, *, named: bo
             draft.add(draft.moves[name].saying(notes=[f"moved from {pin.origin.path} to {found.origin.path}"]))
         elif is_commit(found.origin.ref):
             draft.add(draft.moves[name].saying(notes=["pinned to a commit"]))
+
+
+def _tag_changed(pin: Pin, found: Found) -> bool:
+    if not pin.tag or not pin.origin or found.choice.commit == pin.commit:
+        return False
+    if found.origin.via:  # a market may itself have moved on, to a commit or to another repository
+        return found.choice.tag == pin.tag and found.origin.source == pin.origin.source
+    return found.choice.tag in (pin.tag, None)
 
 
 def _add_what_lies_beyond(draft: Draft, chosen: Entries) -> None:

@@ -112,6 +112,10 @@ class Workspace(ExitStack):
                 draft.warnings.append("Recovered from an earlier change that was interrupted")
             yield draft
             transaction.apply(draft.plan(), self.scope.key, self.store)
+        if self.scope.is_project:
+            from skillpm.ops.ignored import dropped_by_git
+
+            draft.warnings += dropped_by_git(draft)
 
     def side_by_side(self, keys: Iterable[K], work: Callable[[K], T]) -> Mapping[K, T | SkillpmError]:
         _ = self.sources  # opened now, before there are threads to race for it

@@ -53,7 +53,8 @@ def with_line_ends_of(like: Tree, tree: Tree) -> Tree:
         if old is None or same(old, new):
             return old or new
         old_has_crlf, new_has_crlf = old.digest != old.lf_digest, new.digest != new.lf_digest
-        if old_has_crlf == new_has_crlf:
+        # Conversion leaves a file with one kind of line end. One with both is as somebody wrote it.
+        if old_has_crlf == new_has_crlf or to_crlf(data := (old if old_has_crlf else new).read()) != data:
             return new
         return File.of((to_crlf if old_has_crlf else to_lf)(new.read()), new.mode)
 

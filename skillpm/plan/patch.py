@@ -7,6 +7,7 @@ from the lockfile's hashes, against which every result is checked.
 import base64
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from skillpm.errors import check_format
 from skillpm.model.tree import File, Mode, Tree, differences, is_text, to_lf
@@ -16,7 +17,7 @@ FORMAT = 1
 _CONTEXT = 3
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"
 _BASE64 = b"base64\n"
-_HUNK = re.compile(rb"@@ -(\d+),(\d+) ")
+_HUNK = re.compile(rb"@@ -(\d+),(\d+) \+(\d+),(\d+) ")
 _GIT_MODES = {Mode.FILE: b"100644", Mode.EXECUTABLE: b"100755", Mode.LINK: b"120000"}
 
 
@@ -37,11 +38,9 @@ def make_patch(old: Tree, new: Tree) -> bytes:
 
 def apply_patch(old: Tree, patch: bytes, wanted: Tree, where: object) -> dict[str, File]:
     """`wanted`, with content. Raises `ValueError` unless that is what `patch` makes of `old`."""
-    title, *sections = re.split(rb"(?m)^(?=diff --git )", to_lf(patch))
-    version = re.match(rb"skillpm patch (\d+)", title)
+    version = re.match(rb"skillpm patch (\d+)", patch)
     check_format(version and int(version[1]), FORMAT, where)
-    bodies = {section[: section.find(b"\n") + 1]: section for section in sections}
-    result = {}
+    bodies, result = _sections(patch), {}
     for path, file in wanted.items():
         data = old[path].read() if path in old else b""
         if section := bodies.get(_title(path)):
@@ -51,6 +50,21 @@ def apply_patch(old: Tree, patch: bytes, wanted: Tree, where: object) -> dict[st
             raise ValueError(f"it does not give the locked `{path}`")
         result[path] = File.of(exact, file.mode)
     return result
+
+
+def revert_patch(new: Mapping[str, bytes], patch: bytes, wanted: Tree) -> dict[str, File]:
+    """Those files of `wanted` that come back when `patch` is taken out of `new`. A binary one does not."""
+    bodies = _sections(patch)
+    result: dict[str, File] = {}
+    for path, data in new.items():
+        with suppress(ValueError):
+            exact = wanted[path].respell(_apply_hunks(to_lf(data), bodies.get(_title(path), b""), backwards=True))
+            result |= {} if exact is None else {path: File.of(exact)}
+    return result
+
+
+def _sections(patch: bytes) -> dict[bytes, bytes]:
+    return {text[: text.find(b"\n") + 1]: text for text in re.split(rb"(?m)^(?=diff --git )", to_lf(patch))}
 
 
 def changes_between(old: Tree, new: Tree) -> Mapping[str, File | None]:
@@ -113,16 +127,16 @@ def _marked(mark: bytes, lines: Sequence[bytes]) -> Iterator[bytes]:
         yield b"\n" if mark + line == b" \n" else mark + (line if line.endswith(b"\n") else line + _NO_NEWLINE)
 
 
-def _apply_hunks(data: bytes, section: bytes) -> bytes:
+def _apply_hunks(data: bytes, section: bytes, *, backwards: bool = False) -> bytes:
     old, result, at = split_lines(data), [], 0
     for hunk in re.split(rb"(?m)^(?=@@ )", section)[1:]:
-        if not (span := _HUNK.match(hunk)):
+        if not (spans := _HUNK.match(hunk)):
             raise ValueError("a hunk is damaged")
-        start = int(span[1]) - bool(int(span[2]))
-        result += old[at:start]
-        at = start + int(span[2])
+        first, length = map(int, spans.group(3, 4) if backwards else spans.group(1, 2))
+        result += old[at : first - bool(length)]
+        at = first - bool(length) + length
         lines = split_lines(hunk)[1:]
         for line, following in zip(lines, [*lines[1:], b""], strict=True):
-            if line[:1] in b" +\n":
+            if line[:1] in (b" -\n" if backwards else b" +\n"):
                 result.append((line[1:] or b"\n")[: -1 if following.startswith(b"\\") else None])
     return b"".join(result + old[at:])

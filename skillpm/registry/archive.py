@@ -26,7 +26,7 @@ class Archive:
         self._folders: dict[str, dict[str, Node]] = {"": {}}
         for member in self._zip.filelist:
             name = member.filename.replace("\\", "/").removeprefix("./")
-            if name and not name.endswith("/") and not any(p == "__MACOSX" or is_litter(p) for p in name.split("/")):
+            if name and not name.endswith("/") and not any(map(_is_junk, name.split("/"))):
                 self._add(name, member)
 
     def _add(self, path: str, member: zipfile.ZipInfo) -> None:
@@ -65,6 +65,11 @@ class Archive:
 
     def close(self) -> None:
         self._zip.close()
+
+
+def _is_junk(name: str) -> bool:
+    """Packages that someone put in a zip are meant to be there."""
+    return name == "__MACOSX" or (is_litter(name) and name != "node_modules")
 
 
 def _open(path: str) -> zipfile.ZipFile:

@@ -1,7 +1,7 @@
 """One skill as a source has it now."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -56,7 +56,12 @@ class Found:
 
             version = next(map(str, tagged_versions([tag], self.origin.name)), version)
         # What a link leads to can change while the id of the folder that holds the link does not.
-        comparable = node and self.choice.commit and not self.snapshot.listing(self.origin.path).links
+        comparable = (
+            node
+            and node.type is Type.FOLDER
+            and self.choice.commit
+            and not self.snapshot.listing(self.origin.path).links
+        )
         title = self.skill.name if self.skill.name != self.origin.name else None
         tree_id = node.key if node and comparable else None
         return Pin(self.origin, self.tree, self.choice.commit, tag, tree_id, version, title)
@@ -71,31 +76,33 @@ class Found:
         wanted, version = parse_range(self.origin.ref or ""), parse_version(self.skill.version)
         return wanted is not None and version is not None and allows(wanted, version)
 
+    def beside(self, name: str) -> "Found | None":
+        """The folder that `../name` means from this skill's own."""
+        resolved = self.snapshot.resolve(self.origin.path)
+        if not resolved or not resolved[0] or resolved[1].type is not Type.FOLDER:
+            return None
+        sibling = self.at(join(posixpath.dirname(resolved[0]), name), name)
+        return sibling if (node := sibling.node) and node.type is Type.FOLDER else None
+
     @lazy
-    def _links(self) -> list[tuple["Link", str | None]]:
-        """Each link that leaves the skill, with the folder that serves it."""
+    def _links(self) -> list[tuple["Link", "Found | None"]]:
+        """Each link that leaves the skill, with the sibling that has what it points at."""
         from skillpm.model.links import outward_links
 
-        node, resolved = self.node, self.snapshot.resolve(self.origin.path)
-        beside = (
-            posixpath.dirname(resolved[0]) if resolved and resolved[0] and node and node.type is Type.FOLDER else None
-        )
-        links = []
-        for link in outward_links(self.tree):
-            path = join(beside, link.sibling) if beside is not None and link.sibling else None
-            sibling = path and self.snapshot.node(join(beside or "", link.target[3:])) and self.snapshot.node(path)
-            links.append((link, path if sibling and sibling.type is Type.FOLDER else None))
-        return links
+        def serving(link: "Link") -> "Found | None":
+            sibling = self.beside(link.sibling) if link.sibling else None
+            return sibling if sibling and self.snapshot.node(f"{sibling.origin.path}/{link.target}") else None
 
-    @property
-    def mentioned(self) -> set[str | None]:
-        """The siblings that it links to, whether or not upstream has them."""
-        return {link.sibling for link, _ in self._links}
+        return [(link, serving(link)) for link in outward_links(self.tree) if link.sibling != self.origin.name]
+
+    def needs(self, before: Collection[str]) -> tuple[str, ...]:
+        """The siblings that it links to. One that upstream lacks counts too: it may come, or have been `before`."""
+        meant = (link.sibling for link, sibling in self._links if sibling or link.clickable or link.sibling in before)
+        return tuple(sorted(set(filter(None, meant))))
 
     @lazy
     def siblings(self) -> list["Found"]:
-        paths = sorted({path for link, path in self._links if path and link.sibling != self.origin.name})
-        return [self.at(path, posixpath.basename(path)) for path in paths]
+        return list({sibling.origin: sibling for _, sibling in self._links if sibling}.values())
 
     @property
     def warnings(self) -> list[str]:
@@ -105,7 +112,7 @@ class Found:
             for path in self.snapshot.listing(self.origin.path).dangling
         ]
         found += [f"`{path}` will load as a skill too" for path in self.tree if path.endswith(f"/{SKILL_MD}")]
-        broken = {link.target: link for link, path in reversed(self._links) if link.clickable and not path}
+        broken = {link.target: link for link, sibling in reversed(self._links) if link.clickable and not sibling}
         for link in sorted(broken.values()):
             why = "leads to no folder beside the skill" if link.sibling else "climbs above the skills folder"
             found.append(f"{link.file}:{link.line}: the link `{link.text}` {why}")
