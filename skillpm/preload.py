@@ -1,7 +1,8 @@
 """Imports are most of a short run, so those that a command needs later happen while it waits for the network."""
 
-import threading
 from importlib import import_module
+
+from skillpm.threads import ahead
 
 _modules: list[str] = []
 
@@ -14,4 +15,4 @@ def start() -> None:
     """For the moment before a request: any sooner, and it would only delay that."""
     modules, _modules[:] = list(_modules), []
     if modules:
-        threading.Thread(target=lambda: [import_module(name) for name in modules], daemon=True).start()
+        ahead(lambda: [import_module(name) for name in modules])

@@ -11,30 +11,45 @@ T = TypeVar("T")
 _MOST_THREADS = 24
 
 
+def ahead(work: Callable[[], T]) -> Callable[[], T]:
+    """Start `work` now. What this returns waits for its result, or raises its failure."""
+    results: list[T] = []
+    failures: list[Exception] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except Exception as error:
+            failures.append(error)
+
+    def wait() -> T:
+        thread.join()
+        if failures:
+            raise failures[0]
+        return results[0]
+
+    # A daemon, unlike a pool's thread, does not make Ctrl-C wait for a stalled server.
+    (thread := threading.Thread(target=run, daemon=True)).start()
+    return wait
+
+
 def side_by_side(keys: Iterable[K], work: Callable[[K], T]) -> Mapping[K, T | SkillpmError]:
     """`work` for each key, in the keys' order, with a failure as that key's result."""
     ordered = list(dict.fromkeys(keys))
     pending = iter(ordered)
     results: dict[K, T | SkillpmError] = {}
-    bugs: list[Exception] = []
 
     def run() -> None:
         for key in pending:
             try:
                 results[key] = work(key)
             except Exception as error:
-                if cause := explain(error):
-                    results[key] = cause
-                else:
-                    bugs.append(error)
+                if not (cause := explain(error)):
+                    raise
+                results[key] = cause
 
-    # Daemons, unlike a pool's threads, do not make Ctrl-C wait for a stalled server.
-    threads = [threading.Thread(target=run, daemon=True) for _ in range(min(len(ordered), _MOST_THREADS) - 1)]
-    for thread in threads:
-        thread.start()
+    others = [ahead(run) for _ in range(min(len(ordered), _MOST_THREADS) - 1)]
     run()
-    for thread in threads:
-        thread.join()
-    if bugs:
-        raise bugs[0]
+    for wait in others:
+        wait()
     return {key: results[key] for key in ordered}

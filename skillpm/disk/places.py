@@ -39,7 +39,7 @@ def tilde(path: str | Path) -> str:
     """`path` as another machine of the same user would spell it."""
     path = Path(os.path.abspath(os.path.expanduser(path)))
     homes = (home for home in (Path.home(), real("~")) if path.is_relative_to(home))
-    return next((f"~/{path.relative_to(home).as_posix()}" for home in homes), str(path))
+    return next((Path("~", path.relative_to(home)).as_posix() for home in homes), str(path))
 
 
 def out_of_sight(folder: Path, highest: Path | None = None) -> Path:
@@ -55,7 +55,8 @@ class Scope:
         self.name = "project" if is_project else "global"
         self.key = str(root) if is_project else "global"
         self.lockfile = root / LOCKFILE
-        self._folders: dict[str, Path] = {}
+        # Asked once for each skill, about a handful of folders.
+        self.resolve, self.owner, self._show = cache(self._resolve), cache(self._owner), cache(self._show_folder)
 
     @classmethod
     def find(cls, *, project: bool = False, user: bool = False) -> "Scope":
@@ -69,18 +70,16 @@ class Scope:
                 return cls(root, is_project=True)
         return cls(config_folder(), is_project=False)
 
-    def resolve(self, text: str) -> Path:
+    def _resolve(self, text: str) -> Path:
         """The real place of a path as the lockfile spells it."""
-        if text not in self._folders:
-            path = real(self.root / text) if self.is_project else real(self.root / os.path.expanduser(text))
-            if self.is_project and not self.holds(path):
-                # A cloned project must not be able to write to the rest of the machine, by a path or by a link.
-                raise SkillpmError(
-                    f"`{text}` is not a folder inside the project at {self.root}",
-                    "A project keeps its skills inside itself; use `--global` for any other folder",
-                )
-            self._folders[text] = path
-        return self._folders[text]
+        path = real(self.root / (text if self.is_project else os.path.expanduser(text)))
+        if self.is_project and not self.holds(path):
+            # A cloned project must not be able to write to the rest of the machine, by a path or by a link.
+            raise SkillpmError(
+                f"`{text}` is not a folder inside the project at {self.root}",
+                "A project keeps its skills inside itself; use `--global` for any other folder",
+            )
+        return path
 
     def holds(self, path: Path) -> bool:
         return path == self.root or (path.is_relative_to(self.root) and not path_fault(self._relative(path)))
@@ -97,6 +96,10 @@ class Scope:
 
     def show(self, path: Path) -> str:
         """`path` for a message."""
+        folder = self._show(path.parent)
+        return path.name if folder == os.curdir else os.path.join(folder, path.name)
+
+    def _show_folder(self, path: Path) -> str:
         return os.path.relpath(path) if self.is_project and path.is_relative_to(self.root) else tilde(path)
 
     def staging_area(self, folder: Path) -> Path:
@@ -107,7 +110,7 @@ class Scope:
     def patch(self, name: str, kind: str) -> Path:
         return self.resolve(PATCHES) / f"{name}.{kind}.patch"
 
-    def owner(self, folder: Path) -> str:
+    def _owner(self, folder: Path) -> str:
         """How a receipt in `folder` names this scope, in a way that holds in every clone."""
         return "/".join([".."] * len(folder.relative_to(self.root).parts) + [LOCKFILE]) if self.is_project else "global"
 

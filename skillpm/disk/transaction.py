@@ -79,7 +79,8 @@ def apply(plan: Plan, scope: str, store: Store) -> None:
     changes = [change for step in plan.steps for change in step]
     stages = {area: _nearest_existing(area) / f".skillpm-{token}" for area in {change.area for change in changes}}
     swaps = {c.path: _swap_for(c, f"{stages[c.area]}{os.sep}{number}") for number, c in enumerate(changes)}
-    absent = {folder for parent in {c.path.parent for c in changes} for folder in _absent_folders(parent)}
+    parents = {change.path.parent for change in changes}
+    absent = {folder for parent in parents for folder in _absent_folders(parent)}
     attempted: list[_Swap] = []
     try:
         journal.write(journal.BEGUN, {"scope": scope, "token": token, "stages": sorted(map(str, {*stages.values()}))})
@@ -101,7 +102,7 @@ def apply(plan: Plan, scope: str, store: Store) -> None:
         if isinstance(error, SkillpmError) or not (cause := explain(error)):
             raise
         raise SkillpmError(f"Nothing was changed, because a write failed. {cause.message}", cause.hint) from None
-    flush({folder.parent for folder in absent} | {c.path.parent for c in changes if c.path.parent.exists()})
+    flush({folder.parent for folder in absent} | {parent for parent in parents if parent.exists()})
     os.replace(journal.path_of(journal.SWAPPING), journal.path_of(journal.SWAPPED))
     _tidy(list(swaps.values()), store)
     store.trim()

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,11 @@ from skillpm.database import Database
 from skillpm.errors import SkillpmError
 
 KINDS = {1: b"commit", 2: b"tree", 3: b"blob", 4: b"tag"}
+_FRESH_BYTES = 64 * 1024 * 1024
 _SCHEMA = "CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT)"
 
 
-def object_id(kind: int, size: int, chunks: Iterable[bytes]) -> str:
+def _object_id(kind: int, size: int, chunks: Iterable[bytes]) -> str:
     digest = hashlib.sha1(b"%s %d\0" % (KINDS[kind], size), usedforsecurity=False)
     for chunk in chunks:
         digest.update(chunk)
@@ -33,8 +34,26 @@ class Cache(Database):
         super().__init__(path if keep else None, _SCHEMA, durable=False)
         if not keep and path.exists():
             self.copy_from(path)
+        self._fresh: dict[str, tuple[int, bytes]] = {}
+        self._room = _FRESH_BYTES
+
+    def add(self, kind: int, size: int, chunks: Iterable[bytes], deflated: Callable[[], memoryview]) -> str:
+        """`deflated` is called once `chunks` is used up. What was just fetched is about to be read, so some is kept."""
+        fits = size <= min(self._room, _FRESH_BYTES // 16)
+        data = b"".join(chunks) if fits else None
+        key = _object_id(kind, size, chunks if data is None else [data])
+        with deflated() as view:  # released even on an error, or the pack could not be unmapped
+            self.put(key, view, size, kind)
+        if data is not None:
+            self._fresh[key], self._room = (kind, data), self._room - size
+        return key
+
+    def size(self, key: str) -> int | None:
+        return len(self._fresh[key][1]) if key in self._fresh else super().size(key)
 
     def inflated(self, key: str) -> tuple[int, bytes]:
+        if key in self._fresh:
+            return self._fresh[key]
         kind, size, chunks = self.get(key)
         inflater, buffer = zlib.decompressobj(), BytesIO()
         try:
@@ -44,7 +63,7 @@ class Cache(Database):
             kind = 0
         data = buffer.getvalue()
         # The cache is not written durably, and a first install has no locked hash to catch damage.
-        if not kind or object_id(kind, size, [data]) != key:
+        if not kind or _object_id(kind, size, [data]) != key:
             raise SkillpmError(f"The cached git object {key} is missing or damaged", "Run `skillpm cache clean`")
         return kind, data
 

@@ -6,11 +6,12 @@ take gigabytes of memory. This one streams, and inflates each object once.
 
 import zlib
 from collections.abc import Iterator
+from functools import partial
 
 from dulwich.pack import OFS_DELTA, REF_DELTA, apply_delta
 
 from skillpm.errors import SkillpmError
-from skillpm.git.cache import Cache, object_id
+from skillpm.git.cache import Cache
 from skillpm.model import limits
 
 _HEADER = 12
@@ -25,6 +26,9 @@ class _Reader:
     def take(self, count: int) -> bytes:
         self.at += count
         return bytes(self.pack[self.at - count : self.at])
+
+    def since(self, start: int) -> memoryview:
+        return self.pack[start : self.at]
 
     def varint(self) -> list[int]:
         """The bytes of a number whose high bits say that it goes on."""
@@ -70,15 +74,11 @@ def unpack(pack: memoryview, cache: Cache) -> None:
             base = ids[offset - reader.base_distance()] if kind == OFS_DELTA else reader.take(20).hex()
             _check_size(max(size, cache.size(base) or 0), limits.SKILL_BYTES)
             kind, data = _undelta(cache, base, b"".join(reader.inflate(size)))
-            size = len(data)
-            ids[offset] = object_id(kind, size, [data])
-            cache.put(ids[offset], zlib.compress(data, level=0), size, kind)
+            size, stored = len(data), memoryview(zlib.compress(data, level=0))
+            ids[offset] = cache.add(kind, size, [data], stored.toreadonly)
         else:
             _check_size(size, room if kind == 3 else limits.SKILL_BYTES)
-            start = reader.at
-            ids[offset] = object_id(kind, size, reader.inflate(size))
-            with pack[start : reader.at] as deflated:
-                cache.put(ids[offset], deflated, size, kind)
+            ids[offset] = cache.add(kind, size, reader.inflate(size), partial(reader.since, reader.at))
         _check_size(size, room)
         room -= size
 

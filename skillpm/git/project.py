@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 
+def checkout_around(folder: Path) -> Path | None:
+    return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+
+
 @contextmanager
 def _around(folder: Path) -> Iterator[Any]:
-    top = next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
-    if top is None:
+    if (top := checkout_around(folder)) is None:
         yield None
         return
     from dulwich.errors import NotGitRepository

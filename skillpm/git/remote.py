@@ -32,14 +32,17 @@ class RemoteRepository(Repository):
     def _transport(self) -> "Transport":
         if self._offline:
             raise SkillpmError(f"What is needed from {self.label} is not in the cache", "Run it without `--offline`")
+        session = None
+        if self._url.startswith(("http://", "https://")):
+            from skillpm.git.session import Session
+
+            session = Session(self._url, self._login)
         from skillpm.git.transport import Transport  # slow to import, and a warm cache needs none of it
 
-        return Transport(self.label, self._url, self._login)
+        return Transport(self.label, self._url, session)
 
     def close(self) -> None:
         self._cache.close()
-        if "_transport" in vars(self):
-            self._transport.close()
 
     def head(self) -> str:
         # Every branch and tag of a busy repository can outweigh the skill itself.
@@ -99,9 +102,9 @@ class RemoteRepository(Repository):
         return sorted(key for key in set(keys) if self._cache.size(key) is None)
 
     def _try_fetch(self, wants: list[str], *, depth: int | None, have: str | None = None) -> None:
+        self._ask("head")  # so that a refusal below can only be about `wants`
         from skillpm.git.transport import Refused
 
-        self._ask("head")  # so that a refusal below can only be about `wants`
         with suppress(Refused):
             self._fetch(wants, depth=depth, blobs=False, have=have)
 

@@ -6,7 +6,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dulwich.client import GitClient, SSHGitClient, get_transport_and_path
 from dulwich.errors import ApplyDeltaError, GitProtocolError, HangupException, NotGitRepository
@@ -17,6 +17,9 @@ from skillpm.errors import SkillpmError
 from skillpm.git.settings import patience
 from skillpm.model.limits import MB
 from skillpm.progress import log, status
+
+if TYPE_CHECKING:
+    from skillpm.git.session import Session
 
 # It warns on stderr when a server cannot filter, which is handled here.
 logging.getLogger("dulwich").setLevel(logging.ERROR)
@@ -29,30 +32,26 @@ class Refused(SkillpmError):
 
 
 class Transport:
-    def __init__(self, label: str, url: str, login: tuple[str, str] | None) -> None:
-        """`url` is `label` after `insteadOf`, and may hold a credential."""
+    def __init__(self, label: str, url: str, session: "Session | None") -> None:
+        """`url` is `label` after `insteadOf`. For HTTP, there is a `session`."""
         self._label = label
         self._failures: tuple[type[Exception], ...] = _FAILURES
         self._client: GitClient
-        self._stateless = url.startswith(("http://", "https://"))
-        if self._stateless:
+        self._stateless = session is not None
+        if session:
             from urllib3.exceptions import HTTPError
 
             from skillpm.git.http import HttpClient
 
             self._failures += (HTTPError,)
-        with self._explained():
-            if self._stateless:
-                self._client, self._path = HttpClient(url, login), ""
-            else:
+            self._client, self._path = HttpClient(session), ""
+        else:
+            with self._explained():
                 self._client, self._path = get_transport_and_path(url, thin_packs=False, timeout=patience())
         if isinstance(self._client, SSHGitClient):
             from skillpm.git.ssh import Ssh
 
             self._client.ssh_vendor = Ssh()
-
-    def close(self) -> None:
-        self._client.close()
 
     def refs(self, prefixes: Sequence[bytes]) -> dict[str, str]:
         preload.start()

@@ -83,7 +83,7 @@ class ConflictedLockfile(SkillpmError):
 
 
 def dump_lockfile(entries: Entries) -> bytes:
-    return _dump({"skills": {name: entry_to_json(name, entries[name]) for name in sorted(entries)}})
+    return _dump({"skills": {name: entry_to_json(name, entries[name]) for name in sorted(entries)}}, indent=2)
 
 
 def parse_lockfile(data: bytes, where: object) -> dict[str, Entry]:
@@ -116,7 +116,8 @@ def parse_lockfile(data: bytes, where: object) -> dict[str, Entry]:
 
 
 def dump_receipt(name: str, receipt: Receipt) -> bytes:
-    return _dump({"owner": receipt.owner, **pin_to_json(name, receipt.pin)})
+    # On one line: a review need not read it, and git must not piece one together from two branches.
+    return _dump({"owner": receipt.owner, **pin_to_json(name, receipt.pin)}, indent=None)
 
 
 def parse_receipt(name: str, data: bytes, where: object) -> Receipt | None:
@@ -214,8 +215,8 @@ def pin_from_json(name: str, fields: Any) -> Pin:
     return pin
 
 
-def _dump(fields: dict[str, Any]) -> bytes:
-    return (json.dumps({"version": FORMAT, **fields}, indent=2, ensure_ascii=False) + "\n").encode(
+def _dump(fields: dict[str, Any], indent: int | None) -> bytes:
+    return (json.dumps({"version": FORMAT, **fields}, indent=indent, ensure_ascii=False) + "\n").encode(
         errors="backslashreplace"
     )
 

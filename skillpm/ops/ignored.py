@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from skillpm.disk.places import RECEIPTS
 from skillpm.errors import quoted
-from skillpm.git.project import ignored
+from skillpm.git.project import checkout_around, ignored
 from skillpm.ops.draft import Draft
 
 
 def dropped_by_git(draft: Draft) -> Iterator[str]:
     """For a change that has been applied, so that a skill's own `.gitignore` counts."""
-    scope = draft.ws.scope
+    if not checkout_around((scope := draft.ws.scope).root):
+        return
     moves = {
         name: move for name, move in draft.moves.items() if move.entry and move.entry != draft.ws.entries.get(name)
     }

@@ -35,6 +35,7 @@ def add_notices(draft: Draft, founds: Mapping[str, Found]) -> None:
 class _Host:
     def __init__(self, draft: Draft, name: str) -> None:
         self._draft, self._name, self._agent, scope = draft, name, draft.ws.agents[name], draft.ws.scope
+        self._own_folder = real(self._agent.user or "")
         self._project = scope.root if scope.is_project else None
         self._listed: dict[Snapshot, set[str]] = {}
         self._folders = {real(f) for f in scanned_folders(self._agent, self._project)}
@@ -47,7 +48,7 @@ class _Host:
             return
         if not entry.pin.rename and (reason := drop_reason(self._name, found.skill)):
             yield f"{self._name} will not load it: {reason}"
-        if self._name == DESIRECORE and real(self._agent.user or "") / name in own and name in self._built_in(found):
+        if self._name == DESIRECORE and self._own_folder / name in own and name in self._built_in(found):
             yield "DesireCore has a built-in skill of that name, and writes over it every ten minutes; use `--as NAME`"
         identity = known_as(self._agent, name, entry.pin.rename or found.skill.name)
         if others := sorted(self._loaded.get(identity, set()) - own):
