@@ -86,3 +86,18 @@ def test_a_locked_skill_without_a_receipt(user, project, registry):
     user.ok("adopt", "pdf")
     user.ok("sync")
     assert user.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l15="New.")
+
+
+def test_no_other_skill_is_taken_for_one_that_upstream_deleted(user, registry):
+    shutil.copytree(registry.path / "skills/pdf", user.skills / "pdf")
+    user.write("pdf/.openskills.json", json.dumps({"repoUrl": registry.url, "subpath": "skills/pdf"}))
+    registry.commit({"skills/pdf": None})
+    user.fails(2, "adopt", saying="no skill `skills/pdf`")
+    assert not user.lockfile.exists()
+
+
+def test_adopting_everything_from_a_source_leaves_an_unrelated_namesake(user, registry):
+    shutil.copytree(registry.path / "skills/pdf", user.skills / "pdf")
+    user.write("xlsx/SKILL.md", "---\nname: xlsx\ndescription: My own.\n---\nWholly mine.\n")
+    assert "`xlsx` is not like any skill" in user.run("adopt", "--from", registry.url).text
+    assert list(user.locked) == ["pdf"]

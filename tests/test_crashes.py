@@ -18,11 +18,21 @@ def failing(calls, nth, how):
 
 
 def rehearsals(user):
-    """The same home, again and again."""
-    saved = shutil.copytree(user.home, user.home.with_name("saved"), symlinks=True)
+    """The same home and working folder, again and again."""
+    saved = {place: shutil.copytree(place, f"{place}-saved", symlinks=True) for place in {user.home, user.cwd}}
     for nth in count(1):
-        shutil.rmtree(user.home)
-        shutil.copytree(saved, user.home, symlinks=True)
+        for place, copy in saved.items():
+            shutil.rmtree(place)
+            shutil.copytree(copy, place, symlinks=True)
+        yield nth
+
+
+def kills(user, *command, calls=_RENAMES):
+    """Kill the command one call later each time, until it gets through."""
+    for nth in rehearsals(user):
+        if user.run(*command, through=failing(calls, nth, "signal=KILL")).exit_code == 0:
+            assert nth > 1
+            return
         yield nth
 
 
@@ -40,40 +50,80 @@ def pending(installed, registry):
 @needs_strace
 @pytest.mark.parametrize("calls", [_RENAMES, "?unlink,?rmdir", "unlinkat", "?mkdir,?mkdirat"])
 def test_a_kill_at_any_call_leaves_the_skill_wholly_old_or_wholly_new(installed, pending, calls):
-    for nth in rehearsals(installed):
-        if installed.run("update", through=failing(calls, nth, "signal=KILL")).exit_code == 0:
-            break
+    for _ in kills(installed, "update", calls=calls):
         assert {*installed.skills.rglob("SKILL.md")} <= {installed.skills / n / "SKILL.md" for n in ("pdf", "xlsx")}
         installed.ok("sync")
         assert files_in(installed.skills / "pdf") in pending
         assert [path.name for path in installed.home.rglob(".skillpm-*")] == []
         assert installed.ok("diff", "--json").json["skills"][0]["files"] == [{"path": "SKILL.md", "change": "changed"}]
-    assert nth > 1
 
 
 @needs_strace
 def test_a_killed_install_is_reported_by_readers_and_finished_by_writers(user):
-    reported = 0
-    for nth in rehearsals(user):
-        if user.run("install", "write-readme", through=failing(_RENAMES, nth, "signal=KILL")).exit_code == 0:
-            break
-        reported += "unfinished" in user.fails(2, "verify").err
+    reported = []
+    for _ in kills(user, "install", "write-readme"):
+        reported.append("unfinished" in user.fails(2, "verify").err)
         user.ok("install", "pdf-tools")
         assert user.installed in (["pdf-tools"], ["pdf-tools", "write-readme", "writing-style"])
         assert list(user.locked) == user.installed
         user.ok("verify")
-    assert reported >= nth - 2 > 3
+    assert len(reported) > 4 and all(reported[1:])  # the first rename begins the journal
 
 
 @needs_strace
 def test_an_edit_made_after_a_crash_is_kept(installed, pending):
-    for nth in rehearsals(installed):
-        if installed.run("update", through=failing(_RENAMES, nth, "signal=KILL")).exit_code == 0:
-            break
+    for _ in kills(installed, "update"):
         if (installed.skills / "pdf").exists():
             installed.edit("pdf/SKILL.md", "Step 9 ", "Later ")
             installed.ok("update")
             assert installed.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l9="Later of pdf.", l15="New.")
+
+
+@needs_strace
+def test_an_edit_survives_a_crash_after_which_an_editor_made_the_folder_again(installed, pending):
+    gaps = 0
+    for _ in kills(installed, "update"):
+        if not (installed.skills / "pdf").exists():
+            gaps += 1
+            installed.write("pdf/todo.md", "Saved late.\n")
+            installed.ok("update")
+            assert files_in(installed.skills / "pdf") == pending[1] | {"todo.md": (b"Saved late.\n", False)}
+    assert gaps
+
+
+@needs_strace
+def test_an_edit_survives_a_crash_after_which_git_cleaned_the_project(user, project, registry):
+    project.commit()
+    user.edit("pdf/SKILL.md", "Step 3 of pdf.", "Mine.")
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l15="New.")})
+    gaps = 0
+    for _ in kills(user, "update"):
+        if not (user.skills / "pdf").exists():
+            gaps += 1
+            project.git("clean", "-fdq")  # which never touches an edit to a tracked file
+            user.ok("sync")
+            assert user.read("pdf/SKILL.md") == skill("pdf", l3="Mine.")
+    assert gaps
+
+
+@needs_strace
+def test_a_patch_and_its_lockfile_recover_together(user, project, registry):
+    user.edit("pdf/SKILL.md", "Step 3 of pdf.", "Mine.")
+    user.ok("save")
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l4="New.")})
+    for _ in kills(user, "update"):
+        user.lockfile.write_text(user.lockfile.read_text() + "\n")  # stands for a pull
+        user.ok("sync")
+        user.ok("verify")
+
+
+@needs_strace
+def test_an_edit_after_a_killed_disable_leaves_the_skill_usable(installed):
+    for _ in kills(installed, "disable", "pdf"):
+        if (installed.skills / "pdf").exists():
+            installed.edit("pdf/SKILL.md", "Step 5 of pdf.", "Mine.")
+            installed.ok("enable", "pdf")
+            assert installed.read("pdf/SKILL.md") == skill("pdf", l5="Mine.")
 
 
 @needs_strace

@@ -12,7 +12,7 @@ import pytest
 import trustme
 
 from tests.support.server import GitServer
-from tests.support.world import Executable, files_in, write_files
+from tests.support.world import Executable, Repository, files_in, write_files
 
 SECRET = "s3cr3t-pass"
 
@@ -194,3 +194,38 @@ def test_a_password_in_a_url_is_kept_nowhere(user, registry, server, password):
     shown = {command[0]: user.run(*command).text for command in commands}
     assert [name for name, text in shown.items() if "s3cret" in text] == [], shown
     assert [path for path, (data, _) in files_in(user.home).items() if b"s3cret" in data] == []
+
+
+def test_an_extra_header_does_not_follow_a_redirect(user, registry, server, tmp_path):
+    front = GitServer(tmp_path / "front")
+    front.redirect_to = server.url
+    write_files(user.home, {".gitconfig": f"[http]\nextraHeader = Authorization: Bearer {SECRET}\n"})
+    try:
+        user.ok("install", f"{front.url}/team/skills", "-s", "pdf")
+    finally:
+        front.stop()
+    assert SECRET in str(front.requests) and SECRET not in str(server.requests)
+
+
+def test_a_malformed_extra_header_is_not_quoted(user, registry):
+    write_files(user.home, {".gitconfig": f'[http]\nextraHeader = "Authorization: Bearer {SECRET}\\nmore"\n'})
+    assert SECRET not in user.fails(2, "install", registry.url, "--all", saying="http.extraHeader").text
+
+
+@pytest.mark.parametrize("character", "/#?")
+def test_a_proxys_password_is_in_no_error(user, registry, server, character):
+    user.env["http_proxy"] = server.url.replace("//", f"//me:{SECRET}{character}more@")
+    assert SECRET not in user.fails(2, "install", registry.url, "--all", saying="Percent-encode").text
+
+
+def test_git_config_from_a_conditional_include_counts(user, registry, server):
+    rule = f'[url "{registry.url}"]\ninsteadOf = {server.url}/alias\n'
+    write_files(user.home, {"work.inc": rule, ".gitconfig": '[includeIf "gitdir:~/work/"]\npath = ~/work.inc\n'})
+    user.enter(Repository(user.home / "work/project").path).ok("install", "-p", f"{server.url}/alias", "--all")
+    assert user.installed == ["pdf", "xlsx"]
+
+
+def test_the_timeout_can_be_endless(user, registry):
+    user.env["SKILLPM_TIMEOUT"] = "inf"
+    user.ok("install", registry.url, "--all")
+    assert user.installed == ["pdf", "xlsx"]

@@ -357,3 +357,44 @@ def test_a_moved_tag_behind_a_market_is_reported(user, registry, served):
     registry.commit({"skills/pdf/notes.md": "swapped\n"}, "v1.0.0")
     result = user.run("update")
     assert user.read("pdf/notes.md") == "theirs\n", result.text
+
+
+def test_a_registry_folder_that_is_gone_stops_no_other(user, tmp_path):
+    write_files(tmp_path / "usb", {"skills/pdf/SKILL.md": skill("pdf")})
+    user.ok("registry", "add", tmp_path / "usb")
+    write_files(tmp_path, {"usb": None})
+    user.ok("install", "example:pdf-tools")
+    assert "pdf-tools" in user.fails(2, "search", "pdf").out
+
+
+def test_a_marketplace_that_points_at_itself_is_an_error(user, served):
+    market = served("market")
+    plugins = [{"name": "tools", "source": {"source": "url", "url": market.url}}]
+    market.commit({".claude-plugin/marketplace.json": json.dumps({"plugins": plugins}), "commands/go.md": "Go.\n"})
+    user.fails(2, "install", market.url, saying="leads only to another pointer")
+
+
+@pytest.mark.parametrize("fault", ["extension", "empty object", "junk .git"])
+def test_a_local_repository_that_cannot_be_read_is_an_error(user, registry, fault):
+    key = registry.git("rev-parse", "HEAD:skills/pdf/SKILL.md")
+    partial_clone = "[core]\nrepositoryformatversion = 1\n[extensions]\npartialClone = origin\n"
+    faults = {
+        "extension": {".git/config": partial_clone},
+        "empty object": {f".git/objects/{key[:2]}/{key[2:]}": ""},
+        "junk .git": {".git": "junk\n"},
+    }
+    write_files(registry.path, faults[fault])
+    user.fails(2, "install", registry.path, "-s", "pdf", saying="Use a full, fresh clone")
+
+
+def test_a_broken_tag_in_a_local_repository_stops_nothing(user, registry):
+    write_files(registry.path, {".git/refs/tags/old": "1" * 40 + "\n"})
+    user.ok("install", registry.path, "-s", "pdf")
+    assert user.installed == ["pdf"]
+
+
+def test_a_zip_with_a_damaged_name_is_an_error(user, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a/SKILL.md", skill("a"))
+    path.write_bytes(path.read_bytes().replace(b"SKILL.md", b"SKILL.m\x80", 1))
+    user.fails(2, "install", path, saying="a.zip")

@@ -309,3 +309,14 @@ def test_an_odd_lockfile_is_no_traceback(user, project, teammate, fields):
     mate = teammate(project)
     for command in ("verify", "sync", "update"):
         assert mate.run(command).exit_code in (0, 1, 2)
+
+
+def test_an_offline_update_never_goes_back_behind_a_teammates(user, project, registry, teammate):
+    project.commit()
+    other = teammate(project)
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l15="New.")})
+    other.ok("update")
+    git(other.cwd, "commit", "-qam", "update")
+    project.git("pull", "-q", other.cwd, "main")
+    user.fails(2, "update", "--offline", saying="not in the cache")
+    assert user.read("pdf/SKILL.md") == skill("pdf", l15="New.")

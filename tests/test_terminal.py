@@ -9,6 +9,8 @@ import termios
 import time
 from contextlib import suppress
 
+import pytest
+
 from tests.support.world import Executable, skill, write_files
 
 
@@ -101,3 +103,13 @@ def test_completion_knows_names_without_the_network(user, registry, server):
     assert complete("skillpm remove ") == ["xlsx"]
     assert complete("skillpm install x -a desi") == ["desirecore"]
     assert server.requests == []
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="only Linux has a device that is always full")
+def test_output_that_cannot_be_written_is_an_error(installed):
+    result = installed.run("verify", "--json", through=["sh", "-c", '"$@" >/dev/full', "sh"])
+    assert result.exit_code == 2 and "Cannot write the output" in result.err
+
+
+def test_closed_output_leaves_the_exit_code(installed):
+    assert installed.run("verify", "--json", through=["sh", "-c", '"$@" >&-', "sh"]) == (0, "", "")

@@ -75,3 +75,16 @@ def test_without_tags_the_declared_version_counts(user, registry):
     registry.commit({"skills/pdf/SKILL.md": skill("pdf", "version: 2.0\n")})
     assert "outside `^1`" in user.ok("update").out
     assert "1.10" in user.read("pdf/SKILL.md")
+
+
+def test_a_ref_after_a_hash_in_a_url_is_followed(user, registry):
+    first = registry.commit(tag="v1.0.0")
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l15="Unreleased.")})
+    user.ok("install", f"{registry.url}#v1.0.0", "-s", "pdf")
+    assert user.locked["pdf"]["commit"] == first
+
+
+def test_a_pre_release_is_not_installed_by_way_of_the_version_that_it_declares(user, registry):
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", "version: 1.0.0\n")}, tag="v1.0.0")
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", "version: 2.0.0\n", l15="Candidate.")}, tag="v2.0.0-rc.1")
+    user.fails(2, "install", registry.url, "-s", "pdf", "--ref", "^2", saying="^2")

@@ -96,6 +96,7 @@ class Command(NamedTuple):
     example: str
     show: Callable[..., None]  # given `format` too, if the command has that option
     shared: tuple[str, ...]
+    changes: bool
 
     def callback(self) -> Callable[..., None]:
         def run(**options: Any) -> None:
@@ -130,8 +131,10 @@ class Command(NamedTuple):
 
         scope = Scope.find(project=shared["project"], user=shared["user"])
         log.debug("Using %s", scope.lockfile)
-        typed = shlex.join(map(redact, sys.argv[1:])) if "dry_run" in self.shared else None
-        return Workspace(scope, command=typed, dry_run=shared["dry_run"], offline=shared["offline"])
+        typed = shlex.join(map(redact, sys.argv[1:]))
+        return Workspace(
+            scope, command=typed, writes=self.changes, dry_run=shared["dry_run"], offline=shared["offline"]
+        )
 
 
 COMMANDS: list[Command] = []
@@ -150,7 +153,7 @@ def command(
 
     def register(function: Callable[..., R]) -> Callable[..., R]:
         shared = tuple(name for name in _SHARED if wanted.get(name, True))
-        COMMANDS.append(Command(function, names, panel, example, show, shared))
+        COMMANDS.append(Command(function, names, panel, example, show, shared, changes))
         return function
 
     return register

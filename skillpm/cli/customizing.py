@@ -55,6 +55,18 @@ def save(ws: "Workspace", names: AnyNames = None, agent: Decider = None) -> "Rep
     return op.save(ws, names or (), agent)
 
 
+def _open_editor(paths: list[Path]) -> None:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if editor and is_interactive():
+        import shlex
+        import subprocess
+
+        try:
+            subprocess.run([*shlex.split(editor, posix=os.name != "nt"), *paths], check=False)
+        except (OSError, ValueError):
+            warn(f"Cannot start your editor, `{editor}`")
+
+
 def _show_resolution(report: "Report") -> None:
     show_report(report)
     if report.work_copy is None or report.dry_run:
@@ -62,16 +74,7 @@ def _show_resolution(report: "Report") -> None:
     skill, work = report.skills[0], Path(report.work_copy)
     say("Settle the conflicts in this work copy:")
     say(str(work))
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    if editor and is_interactive():
-        import shlex
-        import subprocess
-
-        files = [str(path) for conflict in skill.conflicts if (path := work / conflict.path).is_file()]
-        try:
-            subprocess.run([*shlex.split(editor, posix=os.name != "nt"), *(files or [str(work)])], check=False)
-        except (OSError, ValueError):
-            warn(f"Cannot start your editor, `{editor}`")
+    _open_editor([path for conflict in skill.conflicts if (path := work / conflict.path).is_file()] or [work])
     say(("hint: ", "cyan"), f"Once its markers are gone, run `skillpm resolve {skill.name} --done`")
 
 
@@ -114,7 +117,7 @@ def restore(
     ws: "Workspace", names: Names, upstream: Annotated[bool, flag("--upstream", help="Drop saved edits too.")] = False
 ) -> "Report":
     """Drop unsaved edits, back to what the lockfile says."""
-    from skillpm.ops import save as op
+    from skillpm.ops import restore as op
 
     return op.restore(ws, names, upstream=upstream)
 
@@ -126,7 +129,7 @@ def undo(
     force: Force = False,
 ) -> "Report":
     """Take back a change. An undo can be undone too."""
-    from skillpm.ops import history as op
+    from skillpm.ops import undo as op
 
     return op.undo(ws, number, force=force)
 

@@ -105,5 +105,5 @@ def info(
             )
         return verify(ws, (), strict=False)
     if check and not ws.name_of(name) and rolebox.has_role(name):
-        return rolebox.info(ws, name, check=True)
+        return rolebox.info(name, check=True)
     return op.info(ws, name, skill, check=check)

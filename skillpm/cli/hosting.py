@@ -20,10 +20,9 @@ _STATE_COLOURS = {"wins": "green", "tied": "yellow", "shadowed": "yellow", "drop
 
 
 def _short(path: Path) -> str:
-    from skillpm.disk.places import tilde
+    from skillpm.disk.places import show_path, tilde
 
-    here = Path.cwd()
-    return str(path.relative_to(here)) if path.is_relative_to(here) and here != Path.home() else tilde(path)
+    return tilde(path) if Path.cwd() == Path.home() else show_path(path)
 
 
 def _show_which(result: "Which") -> None:
@@ -144,4 +143,4 @@ def rolebox_info(
     """Show roles that rolebox installed, and check their integrity."""
     from skillpm.ops import rolebox as op
 
-    return op.info(ws, role, check=check)
+    return op.info(role, check=check)

@@ -1,6 +1,5 @@
 """The commands that bring skills and take them away. Each imports its operation only when it runs."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -58,19 +57,17 @@ def install(
     """Install skills, and lock their content."""
     from skillpm.ops import install as op
     from skillpm.ops.lookup import Selection
-    from skillpm.ops.request import Leave, Placement
+    from skillpm.ops.request import Allowed, Placement
 
-    placement, leave = Placement(agents or (), dirs or (), alias, no_deps), Leave(force, hidden_text)
-    selection = Selection(
-        skills or (), everything, ref, _pick if is_interactive() and "--json" not in sys.argv else None
-    )
+    placement, allowed = Placement(agents or (), dirs or (), alias, no_deps), Allowed(force, hidden_text)
+    selection = Selection(skills or (), everything, ref, _pick if is_interactive() else None)
     if role:
         from skillpm.ops.roles import install_role
 
-        return install_role(ws, role, specs or (), selection, placement, leave)
+        return install_role(ws, role, specs or (), selection, placement, allowed)
     if not specs:
         raise SkillpmError("Say what to install", "Try `skillpm search`; `skillpm sync` installs what a lockfile lists")
-    return op.install(ws, specs, selection, placement, leave)
+    return op.install(ws, specs, selection, placement, allowed)
 
 
 def _pick(offers: Sequence["Offer"]) -> Sequence["Offer"]:
@@ -97,9 +94,9 @@ def _pick(offers: Sequence["Offer"]) -> Sequence["Offer"]:
 def update(ws: "Workspace", names: AnyNames = None, hidden_text: HiddenText = False) -> "Report":
     """Move to the newest allowed upstream, and merge your edits."""
     from skillpm.ops import update as op
-    from skillpm.ops.request import Leave
+    from skillpm.ops.request import Allowed
 
-    return op.update(ws, names or (), Leave(hidden_text=hidden_text))
+    return op.update(ws, names or (), Allowed(hidden_text=hidden_text))
 
 
 @command("outdated", panel=Panel.INSTALL, example="outdated", show=show_report, fetches=True)

@@ -67,8 +67,10 @@ def build(asked: str | None) -> typer.Typer:
 def main() -> None:
     gc.disable()  # a run is short and makes few cycles, while collecting costs a tenth of its time
     sys.setswitchinterval(0.0005)  # a thread that the network wakes should not wait long for one that is computing
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:  # it was closed
+            setattr(sys, name, io.StringIO())
+        else:
             stream.reconfigure(errors="backslashreplace")
     code = 0
     try:
@@ -78,6 +80,9 @@ def main() -> None:
         code = 130
     except BrokenPipeError:
         pass
+    except OSError as error:
+        print(f"error: Cannot write the output: {error.strerror}", file=sys.stderr)
+        code = 2
     progress.clear()
     # Everything is closed and flushed. Python's own ending would take every module apart first.
     os._exit(code)

@@ -10,9 +10,10 @@ from skillpm.cli.reports import show_report
 from skillpm.cli.terminal import Text, say, table
 
 if TYPE_CHECKING:
+    from skillpm.ops.agents import KnownAgents
+    from skillpm.ops.cache import CacheState
     from skillpm.ops.outcome import Report
-    from skillpm.ops.registries import CacheState, Registries
-    from skillpm.ops.targets import KnownAgents
+    from skillpm.ops.registries import Registries
     from skillpm.ops.workspace import Workspace
 
 
@@ -32,7 +33,7 @@ def _show_agents(known: "KnownAgents") -> None:
 @command("agents", panel=Panel.HOSTS, example="agents", show=_show_agents, scoped=False)
 def agents(ws: "Workspace") -> "KnownAgents":
     """List the agents that skillpm knows, and their folders."""
-    from skillpm.ops.targets import list_agents
+    from skillpm.ops.agents import list_agents
 
     return list_agents(ws)
 
@@ -90,7 +91,7 @@ def _show_cache(cache: "CacheState") -> None:
 @command("cache dir", panel=Panel.HOSTS, example="cache dir", show=_show_cache, scoped=False)
 def cache_dir(ws: "Workspace") -> "CacheState":
     """Print the cache's folder."""
-    from skillpm.ops import registries as op
+    from skillpm.ops import cache as op
 
     return op.show_cache()
 
@@ -98,6 +99,6 @@ def cache_dir(ws: "Workspace") -> "CacheState":
 @command("cache clean", panel=Panel.HOSTS, example="cache clean", show=_show_cache, changes=True, scoped=False)
 def cache_clean(ws: "Workspace") -> "CacheState":
     """Empty the cache. Bases and history are not in it."""
-    from skillpm.ops import registries as op
+    from skillpm.ops import cache as op
 
     return op.clean_cache(dry_run=ws.dry_run)

@@ -8,6 +8,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import PurePath
 from typing import TextIO
 
@@ -26,7 +27,9 @@ def plain(text: object) -> str:
 
 
 def is_interactive() -> bool:
-    return sys.stdin is not None and all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+    """Whether a person is there to ask. With `--json`, a program is."""
+    streams = sys.stdin, sys.stdout, sys.stderr
+    return "--json" not in sys.argv and all(stream is not None and stream.isatty() for stream in streams)
 
 
 def say(*parts: Text, to: TextIO | None = None) -> None:
@@ -39,7 +42,8 @@ def say(*parts: Text, to: TextIO | None = None) -> None:
         line = re.sub(r"^(\s*:):", r"\1\\:", line).replace("##[", "##\\[")
     progress.clear()
     if stream is sys.stderr:
-        sys.stdout.flush()
+        with suppress(OSError):  # that is for the end of the run to report
+            sys.stdout.flush()
     print(line, file=stream)
 
 

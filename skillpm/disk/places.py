@@ -42,6 +42,11 @@ def tilde(path: str | Path) -> str:
     return next((Path("~", path.relative_to(home)).as_posix() for home in homes), str(path))
 
 
+def show_path(path: Path) -> str:
+    """From the current folder, as editors and GitHub's annotations need it."""
+    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else tilde(path)
+
+
 def out_of_sight(folder: Path, highest: Path | None = None) -> Path:
     """`folder`, or the nearest above it that is no skills folder: an agent would load a half-written copy there."""
     while folder.name in ("skills", "skill") and folder != highest:

@@ -1,31 +1,25 @@
-"""What this machine keeps that cannot be fetched again: bases, history, and notes on each scope."""
+"""What this machine keeps that cannot be fetched again: bases, history, and memos on each scope."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 from skillpm.database import Database
 from skillpm.disk.places import data_folder
 from skillpm.errors import SkillpmError
-from skillpm.model.change import Notes
-from skillpm.model.tree import File, digest_of
+from skillpm.model.record import Memo, Memos, Plan, Record, Summary
+from skillpm.model.tree import digest_of
 
 KEPT_CHANGES = 100
 _SLACK = 20  # collecting unused content reads every record, so it is done in batches
 _SCHEMA = """
-    CREATE TABLE IF NOT EXISTS notes (scope TEXT, kind TEXT, key TEXT, body TEXT, PRIMARY KEY (scope, kind, key));
+    CREATE TABLE IF NOT EXISTS memos (scope TEXT, kind TEXT, key TEXT, body TEXT, PRIMARY KEY (scope, kind, key));
     CREATE TABLE IF NOT EXISTS history (
-        scope TEXT, number INTEGER, token TEXT, holds_edits INTEGER, summary TEXT, body TEXT,
+        scope TEXT, token TEXT, number INTEGER, time TEXT, command TEXT, skills TEXT, holds_edits INTEGER, body TEXT,
         PRIMARY KEY (scope, number)
     )
 """
-
-
-class Past(NamedTuple):
-    number: int
-    holds_edits: bool  # it may have the only copy of something that the user wrote
-    summary: Mapping[str, Any]
 
 
 def digests_in(record: str) -> list[str]:
@@ -33,11 +27,16 @@ def digests_in(record: str) -> list[str]:
     return re.findall("[0-9a-f]{64}", record)
 
 
+def _storable(text: str) -> str:
+    """A path or an argument need not be valid Unicode, and SQLite takes nothing else."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 class Store:
     def __init__(self, scope: str, *, writable: bool) -> None:
         path = data_folder() / "store.db"
         self._db = Database(path if writable or path.exists() else None, _SCHEMA, durable=True)
-        self._scope = scope
+        self._scope = _storable(scope)
 
     def close(self) -> None:
         self._db.close()
@@ -54,59 +53,63 @@ class Store:
             raise SkillpmError(f"The store in {data_folder()} has lost the content {digest[:12]}", "Restore a backup")
         return data
 
-    def note(self, kind: str, key: str) -> Any:
-        body = self._db.value("SELECT body FROM notes WHERE scope = ? AND kind = ? AND key = ?", self._scope, kind, key)
-        return json.loads(body or "null")
+    def memo(self, kind: Memo, key: str) -> Any:
+        sql = "SELECT body FROM memos WHERE scope = ? AND kind = ? AND key = ?"
+        return json.loads(self._db.value(sql, self._scope, kind, _storable(key)) or "null")
 
-    def notes(self, kind: str) -> dict[str, Any]:
-        rows = self._db.run("SELECT key, body FROM notes WHERE scope = ? AND kind = ?", self._scope, kind)
+    def memos(self, kind: Memo) -> dict[str, Any]:
+        rows = self._db.run("SELECT key, body FROM memos WHERE scope = ? AND kind = ?", self._scope, kind)
         return {key: json.loads(body) for key, body in rows}
 
-    def history(self) -> list[Past]:
+    def history(self) -> list[Summary]:
         """The newest first."""
-        sql = "SELECT number, holds_edits, summary FROM history WHERE scope = ? ORDER BY number DESC"
-        return [Past(number, bool(holds), json.loads(text)) for number, holds, text in self._db.run(sql, self._scope)]
+        sql = "SELECT number, time, command, skills, holds_edits FROM history WHERE scope = ? ORDER BY number DESC"
+        rows = self._db.run(sql, self._scope)
+        return [Summary(n, time, command, json.loads(skills), bool(holds)) for n, time, command, skills, holds in rows]
 
-    def details(self, number: int) -> Any:
-        return json.loads(
-            self._db.value("SELECT body FROM history WHERE scope = ? AND number = ?", self._scope, number)
-        )
+    def next_number(self) -> int:
+        return int(self._db.value("SELECT max(number) FROM history WHERE scope = ?", self._scope) or 0) + 1
 
-    def write(
-        self, files: Iterable[File], notes: Notes, token: str = "", record: Mapping[str, Any] | None = None
-    ) -> None:
+    def record(self, number: int) -> Record:
+        body = self._db.value("SELECT body FROM history WHERE scope = ? AND number = ?", self._scope, number)
+        return Record.from_json(json.loads(body), self.read)
+
+    def write(self, plan: Plan, token: str) -> None:
+        """`token` names the change until it has been made. A plan with no steps leaves nothing in history."""
+        replaced = [file for step in plan.steps for change in step for file in (change.before or {}).values()]
         with self._db.transaction():
-            for file in files:
+            for file in (*plan.keep, *replaced):
                 if not self.has(file.digest):
                     self._db.put(file.digest, data := file.read(), len(data))
-            if record:
-                earlier = [[kind, key, self.note(kind, key)] for kind, key in notes]
-                last = self._db.value("SELECT max(number) FROM history WHERE scope = ?", self._scope) or 0
-                texts = json.dumps(record["summary"]), json.dumps({**record["details"], "notes": earlier})
-                self._db.run(
-                    "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)",
-                    self._scope,
-                    last + 1,
-                    token,
-                    record["holds_edits"],
-                    *texts,
+            self._set(self._scope, plan.memos)
+            if plan.steps:
+                number, time, command, skills, holds_edits = plan.summary
+                row = (
+                    number,
+                    time,
+                    _storable(command),
+                    json.dumps(skills),
+                    holds_edits,
+                    json.dumps(plan.record.to_json()),
                 )
-            for (kind, key), value in notes.items():
-                self._set(self._scope, kind, key, value)
+                self._db.run("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self._scope, token, *row)
 
-    def _set(self, scope: str, kind: str, key: str, value: Any) -> None:
-        if value is None:
-            self._db.run("DELETE FROM notes WHERE scope = ? AND kind = ? AND key = ?", scope, kind, key)
-        else:
-            self._db.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", scope, kind, key, json.dumps(value))
+    def _set(self, scope: str, memos: Memos) -> None:
+        for (kind, key), value in memos.items():
+            if value is None:
+                self._db.run("DELETE FROM memos WHERE scope = ? AND kind = ? AND key = ?", scope, kind, _storable(key))
+            else:
+                self._db.run("REPLACE INTO memos VALUES (?, ?, ?, ?)", scope, kind, _storable(key), json.dumps(value))
 
     def take_back(self, token: str) -> None:
         """Forget a change that was recorded and then not made, in whichever scope."""
         for scope, body in self._db.run("SELECT scope, body FROM history WHERE token = ?", token):
             with self._db.transaction():
-                for kind, key, value in json.loads(body)["notes"]:
-                    self._set(scope, kind, key, value)
+                self._set(scope, Record.from_json(json.loads(body), self.read).memos)
                 self._db.run("DELETE FROM history WHERE token = ?", token)
+
+    def keep_for_good(self, token: str) -> None:
+        self._db.run("UPDATE history SET holds_edits = 1 WHERE token = ?", token)
 
     def trim(self) -> None:
         sql = "SELECT number FROM history WHERE scope = ? AND NOT holds_edits ORDER BY number DESC LIMIT -1 OFFSET ?"
@@ -118,7 +121,7 @@ class Store:
             for number in numbers:
                 self._db.run("DELETE FROM history WHERE scope = ? AND number = ?", self._scope, number)
             used: set[str] = set()
-            for table in ("history", "notes"):
+            for table in ("history", "memos"):
                 for (row,) in self._db.run(f"SELECT rowid FROM {table}"):
                     used.update(digests_in(self._db.value(f"SELECT body FROM {table} WHERE rowid = ?", row)))
             for (digest,) in self._db.run("SELECT key FROM blobs"):

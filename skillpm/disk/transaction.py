@@ -7,6 +7,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from os.path import isdir, lexists
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,8 +17,9 @@ from skillpm.disk.reading import ChangedMeanwhile, read_tree
 from skillpm.disk.store import Store
 from skillpm.disk.writing import carry_over, flush, remove_tree, stage
 from skillpm.errors import SkillpmError, explain
-from skillpm.model.change import ITSELF, Change, Plan, tree_from_json, tree_to_json
-from skillpm.progress import log, status
+from skillpm.model.change import ITSELF, Change, tree_from_json, tree_to_json
+from skillpm.model.record import Plan
+from skillpm.progress import status
 
 
 class _Swap(NamedTuple):
@@ -27,27 +29,28 @@ class _Swap(NamedTuple):
     new: str | None  # the staged content, until it is published
     old: str  # where what it replaces is put aside
     before: Any
+    after: Any
     whole: bool
     in_place: bool  # one file for another: a lockfile must not be absent even for a moment
 
+    @property
+    def is_published(self) -> bool:
+        return self.new is not None and not lexists(self.new)
+
+    @property
+    def is_as_planned(self) -> bool:
+        """Whether what it would replace is still what the plan saw."""
+        if not self.in_place and lexists(self.old):
+            return not lexists(self.live) and _holds(self.old, self.before, whole=self.whole)
+        return _holds(self.live, self.before, whole=self.whole)
+
     def forward(self) -> None:
-        if self.new and not os.path.lexists(self.new):
+        if self.is_published:
             return
-        if (
-            self.before is not None
-            and not self.in_place
-            and not os.path.lexists(self.old)
-            and os.path.lexists(self.live)
-        ):
+        if self.before is not None and not self.in_place and lexists(self.live) and not lexists(self.old):
             os.rename(self.live, self.old)
         # Checked once it is aside, so that no edit can slip in between the check and the swap.
-        seen, before = (
-            self.old if self.before is not None and not self.in_place else self.live,
-            tree_from_json(self.before),
-        )
-        if read_tree(Path(seen), before, whole=self.whole) != before or (
-            seen == self.old and os.path.lexists(self.live)
-        ):
+        if not self.is_as_planned:
             raise ChangedMeanwhile(self.live)
         if self.in_place:
             shutil.copy2(self.live, self.old, follow_symlinks=False)
@@ -56,13 +59,15 @@ class _Swap(NamedTuple):
             os.replace(self.new, self.live)
 
     def back(self) -> None:
-        if self.new and not os.path.lexists(self.new):
+        if self.new and self.is_published:
             os.rename(self.live, self.new)
-        if os.path.lexists(self.old) and not os.path.lexists(self.live):
+        if lexists(self.old) and not lexists(self.live):
             os.rename(self.old, self.live)
+        elif not self.in_place and isdir(self.old) and isdir(self.live):  # an editor has made the folder again
+            carry_over(Path(self.old), Path(self.live), ())
 
     def tidy(self) -> None:
-        if self.new and not self.whole and os.path.isdir(self.old) and ITSELF not in self.before:
+        if self.new and not self.whole and isdir(self.old) and ITSELF not in self.before:
             carry_over(Path(self.old), Path(self.live), self.before)
         elif not self.new and os.path.basename(parent := os.path.dirname(self.live)) in (RECEIPTS, PATCHES):
             with suppress(OSError):
@@ -71,11 +76,11 @@ class _Swap(NamedTuple):
 
 def apply(plan: Plan, scope: str, store: Store) -> None:
     """The caller holds the lock."""
-    if not plan.steps:
-        if plan.notes:
-            store.write(plan.keep, plan.notes)
-        return
     token = os.urandom(6).hex()
+    if not plan.steps:
+        if plan.memos:
+            store.write(plan, token)
+        return
     changes = [change for step in plan.steps for change in step]
     stages = {area: _nearest_existing(area) / f".skillpm-{token}" for area in {change.area for change in changes}}
     swaps = {c.path: _swap_for(c, f"{stages[c.area]}{os.sep}{number}") for number, c in enumerate(changes)}
@@ -85,8 +90,7 @@ def apply(plan: Plan, scope: str, store: Store) -> None:
     try:
         journal.write(journal.BEGUN, {"scope": scope, "token": token, "stages": sorted(map(str, {*stages.values()}))})
         _stage(changes, swaps, {*stages.values()})
-        replaced = [file for change in changes for file in (change.before or {}).values()]
-        store.write([*plan.keep, *replaced], plan.notes, token, plan.record)
+        store.write(plan, token)
         journal.write(journal.SWAPPING, {"steps": [[swaps[change.path] for change in step] for step in plan.steps]})
         for swap in swaps.values():
             attempted.append(swap)
@@ -110,25 +114,53 @@ def apply(plan: Plan, scope: str, store: Store) -> None:
 
 def recover(store: Store) -> bool:
     """Finish or take back what a crash left, and say whether there was anything. The caller holds the lock."""
-    if not journal.read(journal.BEGUN):
+    if not (begun := journal.read(journal.BEGUN)):
         journal.path_of(journal.SWAPPED).unlink(missing_ok=True)
         return False
     if swapping := journal.read(journal.SWAPPING):
-        for step in swapping["steps"]:
-            for swap in (_Swap(*fields) for fields in step):
-                try:
-                    swap.forward()
-                except ChangedMeanwhile:
-                    # Edited since the crash. It keeps its old receipt too, so the next sync merges it.
-                    log.debug("%s changed after the crash, and stays as it is", swap.live)
-                    swap.back()
-                    break
+        finished = [_resume([_Swap(*fields) for fields in step], store) for step in swapping["steps"]]
+        if not all(finished):
+            store.keep_for_good(begun["token"])
         os.replace(journal.path_of(journal.SWAPPING), journal.path_of(journal.SWAPPED))
     if swapped := journal.read(journal.SWAPPED):
         _tidy([_Swap(*fields) for step in swapped["steps"] for fields in step], store)
     else:
         _end(store, made=False)
     return True
+
+
+def _resume(step: Sequence[_Swap], store: Store) -> bool:
+    """Finish a step, unless something that it replaces was edited since. The next `sync` then merges that."""
+    if not all(isdir(os.path.dirname(swap.old)) for swap in step):
+        for swap in step:  # `git clean` has taken a staging folder, and whatever was aside in it
+            if swap.before and swap.new and not lexists(swap.live):
+                _write_again(swap, store)
+        return False
+    if all(swap.is_published or swap.is_as_planned for swap in step):
+        for swap in step:
+            swap.forward()
+        return True
+    untouched = all(_holds(swap.live, swap.after, whole=False) for swap in step if swap.is_published)
+    for swap in reversed(step):
+        if untouched or not swap.is_published:
+            swap.back()
+    return False
+
+
+def _write_again(swap: _Swap, store: Store) -> None:
+    # Under another name than the lost folder's, or a second crash would find it there and take all for published.
+    area, live = Path(os.path.dirname(swap.old) + "-again"), Path(swap.live)
+    remove_tree(area)
+    for folder in (area, live.parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    flush(stage(Change(live, None, tree_from_json(swap.before, store.read), area), area / "old"))
+    os.rename(area / "old", live)
+    area.rmdir()
+
+
+def _holds(path: str, fields: Any, *, whole: bool) -> bool:
+    tree = tree_from_json(fields)
+    return read_tree(Path(path), tree, whole=whole) == tree
 
 
 def _stage(changes: Sequence[Change], swaps: dict[Path, _Swap], stages: set[Path]) -> None:
@@ -162,7 +194,15 @@ def _end(store: Store, *, made: bool) -> None:
 def _swap_for(change: Change, slot: str) -> _Swap:
     in_place = all(tree is not None and ITSELF in tree for tree in (change.before, change.after))
     new = None if change.after is None else f"{slot}.new"
-    return _Swap(str(change.path), new, f"{slot}.old", tree_to_json(change.before), change.whole, in_place)
+    return _Swap(
+        str(change.path),
+        new,
+        f"{slot}.old",
+        tree_to_json(change.before),
+        tree_to_json(change.after),
+        change.whole,
+        in_place,
+    )
 
 
 def _absent_folders(path: Path) -> list[Path]:

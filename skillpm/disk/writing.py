@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillpm.model.change import ITSELF, Change
+from skillpm.model.paths import parents
 from skillpm.model.tree import File, Mode
 from skillpm.threads import side_by_side
 
@@ -18,10 +19,7 @@ def stage(change: Change, target: Path) -> Iterator[str]:
     before = change.before or {}
     folders = {""} if ITSELF not in change.after else set()
     for name, file in change.after.items():
-        parent = name if file.mode is Mode.FOLDER else name.rpartition("/")[0]
-        while parent and parent not in folders:
-            folders.add(parent)
-            parent = parent.rpartition("/")[0]
+        folders.update(parents(name), [name] if file.mode is Mode.FOLDER else [])
     for folder in sorted(folders):
         os.mkdir(path := os.path.join(target, folder))
         yield path
@@ -71,7 +69,7 @@ def _flush(path: str | Path) -> None:
 def carry_over(old: Path, new: Path, known: Iterable[str]) -> None:
     """Move whatever the plan did not know of (litter, empty folders) from a replaced folder into its successor."""
     files = set(known)
-    folders = {name[:at] for name in files for at, letter in enumerate(name) if letter == "/"}
+    folders = {folder for name in files for folder in parents(name)}
     pending = [""]
     while pending:
         prefix = pending.pop()

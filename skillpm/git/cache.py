@@ -23,6 +23,11 @@ def _object_id(kind: int, size: int, chunks: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
+def files_in(folder: Path) -> list[Path]:
+    """Every remote's, with any journal that a crash left."""
+    return list(folder.glob("*.db*"))
+
+
 class Cache(Database):
     """Objects stay deflated as they arrived. Packs would pile up with every update, and slow each look-up."""
 

@@ -1,7 +1,7 @@
 """From a location to the repository there."""
 
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from skillpm.git.repository import Repository
 from skillpm.model.source import check_url, is_url
@@ -27,6 +27,7 @@ def connect(
     from skillpm.git.local import LocalRepository
 
     if target.startswith("file://"):
-        path = unquote(urlsplit(target).path)
-        target = path[1:] if path[2:3] == ":" else path  # file:///C:/...
+        from urllib.request import url2pathname
+
+        target = url2pathname(urlsplit(target).path)
     return LocalRepository(location, target)

@@ -1,7 +1,8 @@
 """A repository on this machine, read where it lies."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from dulwich.errors import NotGitRepository
@@ -15,32 +16,44 @@ from skillpm.lazy import lazy
 class LocalRepository(Repository):
     def __init__(self, label: str, path: str) -> None:
         super().__init__(label)
-        try:
+        with self._explained():
             self._repo: Any = Repo(path if os.path.exists(path) else path + ".git")
-        except (NotGitRepository, OSError):
-            raise SkillpmError(f"Cannot read {label}: there is no git repository", "Check the path") from None
+            if self._repo.object_format.name != "sha1":
+                raise ValueError("skillpm reads only SHA-1 repositories")
 
     def refs(self) -> Mapping[str, str]:
         return self._refs
 
     @lazy
     def _refs(self) -> Mapping[str, str]:
-        return {
-            name.decode(errors="replace"): (self._repo.get_peeled(name) if b"/tags/" in name else target).decode()
-            for name, target in self._repo.get_refs().items()
-        }
+        refs = {}
+        with self._explained():
+            for name, target in self._repo.get_refs().items():
+                with suppress(KeyError):  # a broken tag matters only to whoever asks for it
+                    commit = self._repo.get_peeled(name) if b"/tags/" in name else target
+                    refs[name.decode(errors="replace")] = commit.decode()
+        return refs
 
     def load_commits(self, commits: Iterable[str]) -> None:
-        for commit in commits:
-            if commit.encode() not in self._repo.object_store:
-                raise MissingCommit(self.label, commit)
+        with self._explained():
+            missing = [commit for commit in commits if commit.encode() not in self._repo.object_store]
+        if missing:
+            raise MissingCommit(self.label, missing[0])
 
     def read(self, key: str) -> bytes:
-        try:
+        with self._explained():
             data: bytes = self._repo.object_store.get_raw(key.encode())[1]
-        except KeyError:
-            raise SkillpmError(f"{self.label} lacks the object {key}", "Use a full clone, or its remote") from None
         return data
 
     def close(self) -> None:
         self._repo.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except NotGitRepository:
+            raise SkillpmError(f"Cannot read {self.label}: there is no git repository", "Check the path") from None
+        except Exception as error:  # dulwich's errors for a damaged or unusual repository share no base class
+            cause = "it lacks an object" if isinstance(error, KeyError) else f"{type(error).__name__}: {error}"
+            raise SkillpmError(f"Cannot read {self.label}: {cause}", "Use a full, fresh clone, or its remote") from None

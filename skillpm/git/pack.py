@@ -15,7 +15,6 @@ from skillpm.git.cache import Cache
 from skillpm.model import limits
 
 _HEADER = 12
-_EXPANSION = 4096 * limits.MB
 
 
 class _Reader:
@@ -65,7 +64,7 @@ def _little_endian(groups: list[int]) -> int:
 
 def unpack(pack: memoryview, cache: Cache) -> None:
     """Git sends a delta after its base, and the client asks for no thin packs."""
-    reader, room = _Reader(pack, _HEADER), _EXPANSION
+    reader, room = _Reader(pack, _HEADER), limits.PACK_BYTES
     ids: dict[int, str] = {}
     for _ in range(int.from_bytes(pack[8:_HEADER])):
         offset = reader.at
@@ -94,6 +93,7 @@ def _undelta(cache: Cache, base: str, delta: bytes) -> tuple[int, bytes]:
 def _check_size(size: int, most: int) -> None:
     if size > most:
         raise SkillpmError(
-            "The repository expands to over 4 GB, or has a delta or tree over 256 MB",
+            f"The repository expands to over {limits.PACK_BYTES // limits.MB:,} MB, "
+            f"or has a tree or delta over {limits.SKILL_BYTES // limits.MB} MB",
             "Install from a local copy of the skill",
         )

@@ -16,11 +16,11 @@ def _around(folder: Path) -> Iterator[Any]:
         yield None
         return
     from dulwich.errors import NotGitRepository
-    from dulwich.repo import Repo, UnsupportedExtension
+    from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
     try:
         repo = Repo(top)
-    except (NotGitRepository, UnsupportedExtension, OSError):
+    except (NotGitRepository, UnsupportedExtension, UnsupportedVersion, OSError, ValueError):
         yield None
         return
     with repo:

@@ -1,7 +1,7 @@
 """HTTP to one remote, with git's rules for logins, redirects and proxies, over one kept connection."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -35,13 +35,13 @@ class Session:
         parts = urlsplit(url)
         if parts.username:  # from an `insteadOf` rule
             login = unquote(parts.username), unquote(parts.password or "")
-        self._connect(self.url, login)
+        self._connect(self.url, login, http_sections(self.url))
         return self._send(self.url + _DISCOVERY, {"Accept": "*/*", "Git-Protocol": "version=2"}, None)
 
-    def _connect(self, url: str, login: tuple[str, str] | None) -> None:
+    def _connect(self, url: str, login: tuple[str, str] | None, sections: Sequence[tuple[bytes, ...]]) -> None:
         """Start afresh for each host, so that nothing meant for one is sent to another."""
         # Some hosts answer as a git server only to an agent whose name starts like git's.
-        self._headers = {"User-Agent": f"git/skillpm/{__version__}", "Pragma": "no-cache", **_extra_headers(url)}
+        self._headers = {"User-Agent": f"git/skillpm/{__version__}", "Pragma": "no-cache", **_extra_headers(sections)}
         self._logins = logins(url, login)
         self._pool = _pool(url)
 
@@ -80,7 +80,8 @@ class Session:
         if urlsplit(target).scheme not in ("https", urlsplit(url).scheme):
             raise SkillpmError(f"it redirects to the less secure {target}", "Check the URL")
         if urlsplit(target)[:2] != urlsplit(url)[:2]:
-            self._connect(target.removesuffix(_DISCOVERY), None)
+            # A plain `[http]` header may hold a login too, so only those set for this very host are sent.
+            self._connect(new := target.removesuffix(_DISCOVERY), None, [s for s in http_sections(new) if len(s) > 1])
         return target
 
 
@@ -113,7 +114,14 @@ def _pool(url: str) -> urllib3.PoolManager:
         urllib3.disable_warnings()
     if not (proxy := _proxy(url)):
         return urllib3.PoolManager(**options)
-    parts = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    try:
+        parts = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        if "@" in parts._replace(auth=None).url:
+            raise ValueError
+    except ValueError:  # whose text would quote the password
+        raise SkillpmError(
+            "your proxy's URL cannot be read", "Percent-encode special characters in its password"
+        ) from None
     headers = urllib3.make_headers(proxy_basic_auth=unquote(parts.auth)) if parts.auth else None
     return urllib3.ProxyManager(parts._replace(auth=None).url, proxy_headers=headers, **options)
 
@@ -130,9 +138,12 @@ def _proxy(url: str) -> str | None:
     return configured if configured is not None else proxies.get(parts.scheme) or proxies.get("all")
 
 
-def _extra_headers(url: str) -> dict[str, str]:
+def _extra_headers(sections: Sequence[tuple[bytes, ...]]) -> dict[str, str]:
     lines = [
-        line for section in http_sections(url)[::-1] for line in git_config().get_multivar(section, b"extraHeader")
+        os.fsdecode(line) for section in sections[::-1] for line in git_config().get_multivar(section, b"extraHeader")
     ]
-    pairs = (os.fsdecode(line).partition(":") for line in lines if b":" in line)
-    return {name.strip().title(): value.strip() for name, _, value in pairs}
+    if not all(line.isascii() and line.strip().isprintable() for line in lines):  # the library's error would quote it
+        raise SkillpmError("your `http.extraHeader` has a line break or another odd character", "Set it again")
+    return {
+        name.strip().title(): value.strip() for name, colon, value in (line.partition(":") for line in lines) if colon
+    }

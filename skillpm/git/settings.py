@@ -1,11 +1,13 @@
 """The user's git configuration, so that skillpm reaches whatever `git clone` reaches."""
 
 import os
+import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 from urllib.parse import urlparse
 
-from dulwich.config import StackedConfig, env_config
+from dulwich.config import ConfigFile, StackedConfig, env_config
 from dulwich.credentials import match_urls
 
 from skillpm.errors import SkillpmError
@@ -15,9 +17,27 @@ from skillpm.errors import SkillpmError
 def git_config() -> StackedConfig:
     try:
         from_environment = env_config(os.environ)
-        return StackedConfig(([from_environment] if from_environment else []) + StackedConfig.default_backends())
+        config = StackedConfig(([from_environment] if from_environment else []) + StackedConfig.default_backends())
     except ValueError as error:
         raise SkillpmError(f"Cannot read your git configuration: {error}", "Check `git config --list`") from None
+    # dulwich leaves these two out. Whoever uses them has git, which is asked only then because it takes time.
+    if "GIT_CONFIG_PARAMETERS" in os.environ or any(s[0].lower() == b"includeif" for s in config.sections()):
+        with suppress(OSError, subprocess.CalledProcessError):
+            return _as_git_reads_it()
+    return config
+
+
+def _as_git_reads_it() -> StackedConfig:
+    fields = subprocess.run(
+        ["git", "config", "--list", "-z", "--show-scope"], capture_output=True, check=True
+    ).stdout.split(b"\0")
+    config = ConfigFile()
+    for scope, pair in zip(fields[::2], fields[1::2], strict=False):
+        if scope not in (b"local", b"worktree"):  # as for `git clone`
+            key, _, value = pair.partition(b"\n")
+            section, _, name = key.rpartition(b".")
+            config.add(tuple(section.split(b".", 1)), name, value)
+    return StackedConfig([config])
 
 
 def setting(section: tuple[bytes, ...], key: str) -> str | None:
@@ -42,7 +62,7 @@ def http_setting(url: str, key: str, variable: str = "") -> str | None:
 def patience() -> float:
     """Seconds of silence after which a server counts as stalled. A transfer that moves has no limit."""
     try:
-        return max(0.1, float(os.environ.get("SKILLPM_TIMEOUT") or 30))
+        return min(max(0.1, float(os.environ.get("SKILLPM_TIMEOUT") or 30)), 86_400)
     except ValueError:
         raise SkillpmError("SKILLPM_TIMEOUT is not a number", "Set it to a number of seconds") from None
 

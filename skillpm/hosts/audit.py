@@ -9,10 +9,8 @@ from binascii import a2b_base64
 from collections.abc import Iterator
 from itertools import islice
 
-from skillpm.hosts.hidden import HIDDEN_RULES, MOST, Finding, hidden_in, is_read_as_text, lines_with
+from skillpm.hosts.hidden import MOST, Finding, hidden_in, is_read_as_text, lines_with
 from skillpm.model.tree import SKILL_MD, Mode, Tree, decode
-
-__all__ = ["HIDDEN_RULES", "Finding", "audit_tree"]
 
 _SHELL = rb"(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|iex|IEX|[Ii]nvoke-[Ee]xpression)"
 # Given a program of its own (`python -m json.tool`), an interpreter takes what is piped in as mere data.

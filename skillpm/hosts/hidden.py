@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from skillpm.model.scripts import RUNTIMES
 from skillpm.model.tree import Tree, decode, is_text
-from skillpm.plan.review import RUNTIMES
 
 HIDDEN_RULES = ("tag-characters", "bidi-override")
 MOST = 100  # findings of one rule in one file; more would tell a reviewer nothing new

@@ -7,8 +7,8 @@ from typing import Any
 
 from skillpm.errors import suggestion
 from skillpm.model.document import Boolean, Document, Number
+from skillpm.model.scripts import RUNTIMES
 from skillpm.model.skill import Fault, Skill
-from skillpm.plan.review import RUNTIMES
 
 _SWITCH, _NUMBER, _TEXT, _TEXTS, _MAPPING = "true or false", "a number", "text", "a list of text", "a mapping"
 _KINDS: dict[type, str] = {Boolean: _SWITCH, Number: _NUMBER, str: _TEXT, dict: _MAPPING}

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 OPENCODE, DESIRECORE = "opencode", "desirecore"
 _FATAL_FAULTS = {"frontmatter-missing", "frontmatter-not-first", "duplicate-key", "yaml-invalid"}
 _SHARED_FOLDERS = (".agents/skills", ".claude/skills")
+PROJECT_FOLDERS = (".opencode/skills", ".opencode/skill", *_SHARED_FOLDERS)  # opencode's, which include DesireCore's
 
 
 def host_of(agent: str) -> str:
@@ -51,7 +52,7 @@ def scanned_folders(agent: Agent, project: Path | None) -> list[Path]:
     near = [agent.project] if agent.project else []
     far = [agent.user] if agent.user else []
     if agent.name == OPENCODE:
-        near += [".opencode/skills", ".opencode/skill", *_SHARED_FOLDERS]
+        near += PROJECT_FOLDERS
         homes = [*(folder.parent for folder in far), Path.home() / ".opencode", os.environ.get("OPENCODE_CONFIG_DIR")]
         far += [Path(home, name) for home in homes if home for name in ("skills", "skill")]
         far += [Path.home() / folder for folder in _SHARED_FOLDERS]

@@ -20,11 +20,7 @@ class Reference(NamedTuple):
     exists: bool
 
 
-def nothing(path: str) -> bytes | None:
-    return None
-
-
-def references_of(header: Document, files: Tree, outside: Callable[[str], bytes | None] = nothing) -> list[Reference]:
+def references_of(header: Document, files: Tree, outside: Callable[[str], bytes | None]) -> list[Reference]:
     """Sorted by name. `outside` reads a declared path that `files` lacks, such as one that leaves the folder."""
     by_path = {}
     for path, file in files.items():

@@ -6,9 +6,9 @@ import shutil
 from functools import cache
 from typing import NamedTuple
 
+from skillpm.model.scripts import RUNTIMES, is_script
 from skillpm.model.skill import Fault, Skill, words
 from skillpm.model.tree import SKILL_MD, File, Mode, Tree, decode
-from skillpm.plan.review import RUNTIMES
 
 _OPENING, _CLOSING = "# /// script", "# ///"
 _PYTHON = re.compile(r"python[\d.]*")
@@ -27,11 +27,8 @@ class Script(NamedTuple):
 
 
 def scripts_of(tree: Tree) -> list[Script]:
-    """Every file that is executable, has a shebang, or is named like a script."""
     return [
-        _script(path, runtime, file)
-        for path, file in sorted(tree.items())
-        if (runtime := _runtime(path, file.read())) or (file.mode is Mode.EXECUTABLE and not path.endswith(".md"))
+        _script(path, _runtime(path, file.read()), file) for path, file in sorted(tree.items()) if is_script(path, file)
     ]
 
 

@@ -1,6 +1,7 @@
 """A change to the disk as a value, which can be shown, applied, journalled and undone."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,26 +22,17 @@ def file_change(path: Path, before: File | None, after: File | None, area: Path)
     return Change(path, {ITSELF: before} if before else None, {ITSELF: after} if after else None, area)
 
 
-# The later changes of a step make sense only after the earlier ones: a folder, then its receipt.
+# Changes that belong together: a skill's copies with their receipts, or the patches with the lockfile.
 Step = Sequence[Change]
-
-# Notes that are private to this machine, by kind and key. None deletes one.
-Notes = Mapping[tuple[str, str], Any]
-
-
-class Plan(NamedTuple):
-    steps: Sequence[Step]
-    keep: Sequence[File]  # content for the store, besides whatever the steps replace
-    notes: Notes
-    record: Mapping[str, Any]  # what history is to say of it
 
 
 def tree_to_json(tree: Tree | None) -> Any:
     return tree and {path: [f.digest, f.lf_digest, f.mode, f.private] for path, f in tree.items()}
 
 
-def tree_from_json(fields: Any, read: Callable[[str], bytes] = lambda digest: b"") -> Tree | None:
+def tree_from_json(fields: Any, read: Callable[[str], bytes] | None = None) -> Tree | None:
     def file(digest: str, lf_digest: str, mode: str, private: bool) -> File:
-        return File(digest, lf_digest, Mode(mode), lambda: read(digest), private)
+        hashes = File(digest, lf_digest, Mode(mode), private=private)
+        return replace(hashes, read=lambda: read(digest)) if read else hashes
 
     return None if fields is None else {path: file(*values) for path, values in fields.items()}

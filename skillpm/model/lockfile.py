@@ -68,6 +68,14 @@ class Entry(NamedTuple):
 Entries = Mapping[str, Entry]
 
 
+def linked_from(entries: Entries, name: str) -> list[str]:
+    """`name`, and the entries that it links to, directly or not."""
+    names = [name]
+    for reached in names:
+        names += [need for need in entries[reached].needs if need in entries and need not in names]
+    return names
+
+
 class Receipt(NamedTuple):
     owner: str  # which lockfile the copy belongs to: two scopes can share a folder
     pin: Pin

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from skillpm.errors import SkillpmError
@@ -53,15 +53,20 @@ def fold(path: str) -> str:
     return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).casefold()
 
 
+def parents(path: str) -> Iterator[str]:
+    """The folders above `path`, from the nearest to the root, whose path is empty."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
 def collisions(paths: Iterable[str]) -> list[tuple[str, str]]:
     """Pairs that cannot exist side by side: equal but for case, or a file where the other needs a folder."""
     files: dict[str, str] = {}
     found = [(first, path) for path in paths if (first := files.setdefault(fold(path), path)) != path]
-    for folded, path in files.items():
-        while folded := folded.rpartition("/")[0]:
-            if folded in files:
-                found.append((files[folded], path))
-    return found
+    return found + [
+        (files[above], path) for folded, path in files.items() for above in parents(folded) if above in files
+    ]
 
 
 def check_paths(paths: Iterable[str], hint: str) -> None:

@@ -148,6 +148,8 @@ def _parse_url(text: str) -> Address:
         path, link = pasted[1] or pasted[3], pasted[2] or pasted[4]
     elif web and path.endswith((".zip", ".md")):
         raise SkillpmError(f"`{text}` is a download, not a git repository", "Download it, then install the file")
+    elif url.fragment:
+        ref = url.fragment
     elif ".git@" in path:
         path, _, ref = path.rpartition("@")
     source = Source(Kind.GIT, check_url(f"{url.scheme}://{host}{path}"))

@@ -13,9 +13,11 @@ from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.paths import check_name
 from skillpm.model.skill import skill_of
 from skillpm.model.tree import SKILL_MD, Tree, differences
+from skillpm.ops.addresses import read_source
 from skillpm.ops.copies import Copy, distinct
-from skillpm.ops.draft import Draft, Move
-from skillpm.ops.lookup import Selection, follow_hit, look_up, read_source
+from skillpm.ops.draft import Draft
+from skillpm.ops.lookup import Selection, follow_hit, look_up
+from skillpm.ops.moves import Move, move_to
 from skillpm.ops.outcome import Report, Status
 from skillpm.ops.targets import named_folders, usual_folders
 from skillpm.ops.workspace import Workspace
@@ -42,13 +44,13 @@ def adopt(
                     raise SkillpmError(f"There is no unmanaged skill `{name}` in the {ws.scope.name} scope", hint)
                 traces = [records.trace(copy.path) for copy in copies[name]] if records else [Trace("", source or "")]
                 if (trace := next(filter(None, traces), None)) or name in ws.entries:
-                    draft.add(_adopt(draft, check_name(name), copies[name], trace or Trace("", "")))
+                    draft.add(_adopt(draft, check_name(name), copies[name], trace or Trace("", ""), named=bool(names)))
                 elif names:
                     raise SkillpmError(f"No tool recorded where `{name}` came from", "Say so with `--from SOURCE`")
                 else:
                     unknown.append(name)
         if unknown:
-            draft.remarks.append(f"Left alone, for want of a source (give `--from`): {quoted(unknown, 10)}")
+            draft.notes.append(f"Left alone, for want of a source (give `--from`): {quoted(unknown, 10)}")
     return draft.report()
 
 
@@ -64,9 +66,13 @@ def _unrecorded(ws: Workspace, folders: Sequence[str]) -> dict[str, list[Copy]]:
     return found
 
 
-def _adopt(draft: Draft, name: str, copies: Sequence[Copy], trace: Trace) -> Move:
+def _adopt(draft: Draft, name: str, copies: Sequence[Copy], trace: Trace, *, named: bool) -> Move:
     ws, locked = draft.ws, draft.ws.entries.get(name)
-    newest = _locked_version(ws, locked.pin) if locked else _newest(ws, name, copies[0].tree, trace)
+    newest = (
+        _locked_version(ws, locked.pin)
+        if locked
+        else _newest(ws, name, copies[0].tree, trace, vouched=named or bool(trace.tool))
+    )
     folders = tuple(sorted({*(locked.folders if locked else ()), *(copy.folder for copy in copies)}))
     moves, edits = [], set()
     for unrecorded in copies:
@@ -76,22 +82,22 @@ def _adopt(draft: Draft, name: str, copies: Sequence[Copy], trace: Trace) -> Mov
         # Left missing, these would count as the user's deletions and conflict with upstream's next change.
         tree = {**{path: pin.files[path] for path in trace.omitted if path in pin.files}, **copy.tree}
         edits |= {path for path, _ in differences(pin.expected, tree)}
-        moves.append(draft.move(name, Entry(pin, folders), Status.ADOPTED, {copy: tree}))
+        moves.append(move_to(draft.ws, name, Entry(pin, folders), Status.ADOPTED, {copy: tree}))
     # Each copy's receipt has its own base; `sync` brings those that differ to the pin of the first.
-    move = moves[0]._replace(steps=[step for move in moves for step in move.steps])
+    move = moves[0]._replace(changes=[change for move in moves for change in move.changes])
     move = move._replace(entry=locked._replace(folders=folders), patches=()) if locked else move
     notes = [f"your edits: {quoted(sorted(edits))}"] if edits else []
     if trace.tool:
         notes.append(f"update it with skillpm from now on: `{trace.tool}` would overwrite it")
-    return move.saying(folders=[str(copy) for copy in copies], notes=notes)
+    return move.with_outcome(folders=[str(copy) for copy in copies]).noting(*notes)
 
 
 def _locked_version(ws: Workspace, pin: Pin) -> Found | None:
-    origin = pin.origin and pin.commit and ws.located(pin.origin)
+    origin = ws.origins.located(pin.origin) if pin.commit else None
     return ws.sources.open(origin.source, pin.commit).at(origin.path, origin.name) if origin else None
 
 
-def _newest(ws: Workspace, name: str, tree: Tree, trace: Trace) -> Found:
+def _newest(ws: Workspace, name: str, tree: Tree, trace: Trace, *, vouched: bool) -> Found:
     ref, failures = trace.ref, []
     if trace.tool and ref and (repository := ws.sources.repository(read_source(ws, trace.source).source)):
         # Tools write down the default branch even where nobody asked for it.
@@ -103,11 +109,16 @@ def _newest(ws: Workspace, name: str, tree: Tree, trace: Trace) -> Found:
     for wanted in dict.fromkeys([trace.path or name, name, skill_of(tree).name or name, ""]):
         try:
             [hit, *others] = look_up(ws, trace.source, Selection([wanted] if wanted else (), ref=ref))
-            if isinstance(hit, SkillpmError):
-                raise hit
-            # A source with one skill under another name counts only if it was named for this one.
-            if not others and (wanted or trace.tool or _resembles(follow_hit(ws, hit).tree, tree)):
-                return follow_hit(ws, hit)
+            found = follow_hit(ws, hit)
+            # A name alone is enough only where a tool recorded it, or the user said so.
+            if not others and ((wanted and vouched) or _resembles(found.tree, tree)):
+                return found
+            failures.append(
+                SkillpmError(
+                    f"`{name}` is not like any skill in {found.origin.source}",
+                    f"If it is, name it: `skillpm adopt {name} --from SOURCE`",
+                )
+            )
         except SkillpmError as error:
             failures.append(error)
     raise failures[0]
@@ -133,5 +144,5 @@ def _base(ws: Workspace, newest: Found, copy: Copy, trace: Trace) -> Found:
 def _pin(ws: Workspace, name: str, base: Found | None, copy: Copy) -> Pin:
     assert base is not None
     renamed = skill_of(copy.tree).name == name != base.skill.name
-    pin = base.pin._replace(origin=ws.portable(base.origin), rename=name if renamed else None)
-    return ws.contents.seal(pin, base_of(pin), fork=False)
+    pin = base.pin._replace(origin=ws.origins.portable(base.origin), rename=name if renamed else None)
+    return ws.contents.sealed(Entry(pin, ()), base_of(pin)).pin

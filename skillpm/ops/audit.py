@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from skillpm.disk.places import show_path
 from skillpm.errors import SkillpmError
 from skillpm.hosts.audit import audit_tree
 from skillpm.model.links import outward_links
 from skillpm.model.tree import SKILL_MD, Tree
-from skillpm.ops.authored import holdings_of, show_path
+from skillpm.ops.authored import holdings_of
 from skillpm.ops.copies import copies_of
 from skillpm.ops.workspace import Workspace
-from skillpm.registry.found import Found
 
 
 class Concern(NamedTuple):
@@ -88,11 +88,7 @@ def _offered(ws: Workspace, text: str) -> Iterator[_Subject]:
     from skillpm.ops.lookup import Selection, follow_hit, look_up
     from skillpm.registry.found import prefetch
 
-    founds: list[Found] = []
-    for hit in look_up(ws, text, Selection(everything=True)):
-        if isinstance(hit, SkillpmError):
-            raise hit
-        founds.append(follow_hit(ws, hit))
+    founds = [follow_hit(ws, hit) for hit in look_up(ws, text, Selection(everything=True))]
     prefetch(founds, siblings=True)
     for found in [*founds, *(sibling for named in founds for sibling in named.siblings)]:
         yield _Subject(found.origin.name, found.origin.path or found.origin.name, found.tree)

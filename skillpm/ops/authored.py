@@ -9,12 +9,14 @@ from typing import NamedTuple
 from skillpm.disk.places import real, tilde
 from skillpm.disk.reading import read_tree
 from skillpm.errors import SkillpmError
+from skillpm.git.project import checkout_around
 from skillpm.hosts.role import ROLE_YAML
+from skillpm.model.paths import parents
 from skillpm.model.skill import read_skill
 from skillpm.model.source import Kind, Source
 from skillpm.model.tree import SKILL_MD, File, Tree
+from skillpm.ops.addresses import local_address
 from skillpm.ops.workspace import Workspace
-from skillpm.registry.catalog import parents
 from skillpm.registry.found import Found
 from skillpm.registry.snapshot import join
 
@@ -35,8 +37,7 @@ class Authored(NamedTuple):
 
     def open(self, ws: Workspace) -> Found:
         """As `install` would find it in the repository, or else the `skills` folder, that holds it."""
-        beside = self.path.parent if self.path.parent.name == "skills" else self.path
-        root = next((folder for folder in self.file.parents if os.path.lexists(folder / ".git")), beside)
+        root = checkout_around(self.file.parent) or Path(local_address(self.path).source.location)
         inside = "/".join(self.path.relative_to(root).parts)
         return ws.sources.open(Source(Kind.LOCAL, str(root))).at(inside, self.name)
 
@@ -74,11 +75,6 @@ def holdings_of(ws: Workspace, text: str) -> Holdings:
         return Holdings([Authored(path)], [])
     hint = f"Give a folder that has a {SKILL_MD} or {ROLE_YAML} at any depth, or a skill's `.md` file"
     raise SkillpmError(f"There is no skill or role in {tilde(path)}", hint)
-
-
-def show_path(path: Path) -> str:
-    """From the current folder, as editors and GitHub's annotations need it."""
-    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else tilde(path)
 
 
 def _around(path: Path) -> Authored | None:

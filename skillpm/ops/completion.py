@@ -23,9 +23,10 @@ def _all(ws: Workspace, source: str) -> Iterable[str]:
     if source == "known":
         return [*ws.entries, *_all(ws, "offered")]
     if source == "offered":
-        from skillpm.ops.lookup import open_address, registries
+        from skillpm.ops.addresses import open_address, registry_address, registry_names
 
-        known = registries(ws)
-        answers = ws.side_by_side(known, lambda name: open_address(ws, known[name]).catalog.cached_names)
+        answers = ws.side_by_side(
+            registry_names(ws), lambda name: open_address(ws, registry_address(ws, name)).catalog.cached_names
+        )
         return (name for answer in answers.values() if isinstance(answer, list) for name in answer)
     return ws.entries if source == "installed" else ws.agents if source == "agents" else ws.config.registries

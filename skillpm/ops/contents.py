@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from skillpm.disk.reading import read_file
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
-from skillpm.model.lockfile import Pin
+from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.source import Origin, Source
 from skillpm.model.tree import File, Tree, differences, same
 from skillpm.plan.layers import base_of, seal
@@ -75,15 +75,14 @@ class Contents:
             changes={path: file and readable(file) for path, file in pin.changes.items()},
         )
 
-    def seal(self, pin: Pin, expected: Tree, *, fork: bool) -> Pin:
-        """Make `expected` the saved state of `pin`, whose files must be readable."""
-        origin = pin.origin
-        again = origin and (
-            origin.source.is_url or (origin.source.location.startswith("./") and not origin.source.is_file)
-        )
-        sealed = seal(pin, expected, stored=origin is None or (self._ws.scope.is_project and (fork or not again)))
-        self.remember([*pin.files.values(), *expected.values(), *sealed.patches])
-        return sealed.pin
+    def sealed(self, entry: Entry, expected: Tree) -> Entry:
+        """`entry` with `expected` as its saved state. The files of its pin must be readable."""
+        source = entry.pin.origin and entry.pin.origin.source
+        can_refetch = source and (source.is_url or (source.location.startswith("./") and not source.is_file))
+        stored = source is None or (self._ws.scope.is_project and (bool(entry.fork_of) or not can_refetch))
+        pin, patches = seal(entry.pin, expected, stored=stored)
+        self.remember([*pin.files.values(), *expected.values(), *patches])
+        return entry._replace(pin=pin)
 
     def damaged_patches(self, name: str, pin: Pin) -> dict[str, str]:
         """Each stored patch that is not what the lockfile says, with what is wrong."""
@@ -138,7 +137,7 @@ class Contents:
     def _fetched(self, name: str, pin: Pin) -> Tree:
         from skillpm.git.repository import MissingCommit
 
-        if not pin.origin or not (origin := self._ws.located(pin.origin)):
+        if not (origin := self._ws.origins.located(pin.origin)):
             raise NeedsDecision(f"The content of `{name}` is not on this machine", "Install it again from its source")
         try:
             tree = self._locked(origin, pin).tree

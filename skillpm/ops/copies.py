@@ -1,12 +1,12 @@
 """A skill's copies on disk, each with the receipt that says what it started from."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from skillpm.disk.places import RECEIPTS, real
 from skillpm.disk.reading import Folder, read_file, read_folder
-from skillpm.errors import NeedsDecision, SkillpmError, quoted
+from skillpm.errors import NeedsDecision
 from skillpm.lazy import lazy
 from skillpm.model.change import ITSELF
 from skillpm.model.lockfile import Entry, Pin, Receipt, parse_receipt
@@ -144,25 +144,3 @@ def strays(ws: Workspace) -> dict[str, list[Copy]]:
                 if not name_fault(copy.name) and copy.started_from:
                     found.setdefault(copy.name, []).append(copy)
     return found
-
-
-def edits_in_one(ws: Workspace, copies: Sequence[Copy], agent: str | None) -> tuple[Pin, Tree]:
-    """The edits of all the copies in one tree, with its base. Where they disagree, `agent`'s copy decides."""
-    from skillpm.ops.targets import folder_of
-    from skillpm.plan.layers import unify
-
-    winner = ws.scope.resolve(folder_of(ws, agent)) if agent else None
-    if agent and all(ws.scope.resolve(copy.folder) != winner for copy in copies):
-        raise SkillpmError(f"`{copies[0].name}` has no copy for `{agent}`", f"See `skillpm info {copies[0].name}`")
-    present = [copy for copy in copies if copy.tree]
-    present.sort(key=lambda copy: (ws.scope.resolve(copy.folder) != winner, not copy.edits))
-    for copy in present:
-        copy.require_record()
-    bases = [copy.readable_base() for copy in present]
-    merge = unify([(base.expected, c.tree) for base, c in zip(bases, present, strict=True)], first_wins=bool(agent))
-    if merge.conflicts:
-        raise NeedsDecision(
-            f"The copies of `{present[0].name}` were edited differently in {quoted(c.path for c in merge.conflicts)}",
-            f"Say whose copy decides with `-a AGENT` (or `-a FOLDER`: {quoted(copy.folder for copy in present)})",
-        )
-    return bases[0], merge.tree

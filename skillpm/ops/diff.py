@@ -60,15 +60,15 @@ def _local(ws: Workspace, entries: Entries) -> Iterator[SkillDiff]:
 
 
 def _upstream(ws: Workspace, entries: Entries) -> Iterator[SkillDiff]:
-    from skillpm.ops.upstream import check_upstream
+    from skillpm.ops.upstream import Absent, check_upstream
 
     for name, found in check_upstream(ws, entries).items():
         try:
             if isinstance(found, SkillpmError):
                 raise found
-            if found is None or isinstance(found, str):
+            if isinstance(found, Absent):
                 if len(entries) == 1:
-                    raise SkillpmError(f"Cannot compare `{name}` with upstream: {found or 'it was deleted there'}")
+                    raise SkillpmError(f"Cannot compare `{name}` with upstream: {found}")
             elif not found.is_unchanged_from(entries[name].pin):
                 ws.contents.remember(found.tree.values())
                 yield _compare(name, None, ws.contents.attach(name, entries[name].pin).files, found.tree)

@@ -8,6 +8,7 @@ from skillpm.disk.reading import skill_files
 from skillpm.hosts.agents import Agent, desirecore_agents
 from skillpm.hosts.loading import DESIRECORE, OPENCODE, scanned_folders
 from skillpm.hosts.visible import Seen, contenders, current_project, seen_by, skill_at
+from skillpm.model.record import Memo
 from skillpm.ops.copies import distinct
 from skillpm.ops.listing import Listing, Row, State, row_of
 from skillpm.ops.targets import usual_folders
@@ -35,7 +36,7 @@ def list_everywhere(ws: Workspace) -> Listing:
 
 
 def _managed(ws: Workspace) -> Iterator[tuple[Path, Row]]:
-    held = ws.store.notes("held") if ws.entries else {}
+    held = ws.store.memos(Memo.HELD) if ws.entries else {}
     for name, entry in ws.entries.items():
         for folder in distinct(ws, entry.folders):
             yield real(ws.scope.resolve(folder) / name), row_of(ws, name, entry._replace(folders=(folder,)), held)

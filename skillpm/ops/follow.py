@@ -1,21 +1,26 @@
-"""Bringing a skill's copies to an entry, with their edits merged. Every verb that moves a pin ends here."""
+"""Bringing a skill's copies to an entry, with their edits merged.
 
-from collections.abc import Sequence
+`install`, `update`, `sync`, `fork` and the switches end here.
+"""
+
+from collections.abc import Mapping, Sequence
 
 from skillpm.disk.reading import read_tree
 from skillpm.errors import NeedsDecision, quoted
-from skillpm.model.lockfile import Entry, Pin, fingerprint, pin_to_json
+from skillpm.model.lockfile import Entry, Pin, fingerprint
+from skillpm.model.record import Hold, Memo
 from skillpm.model.tree import Tree
 from skillpm.ops.copies import Copy, copies_of, distinct
-from skillpm.ops.draft import Draft, Move
+from skillpm.ops.moves import Move, move_to, stay
 from skillpm.ops.outcome import Status
+from skillpm.ops.workspace import Workspace
 from skillpm.plan.layers import carry_saved
 from skillpm.plan.merge import Conflict, merge_trees
 
 
-def advance(draft: Draft, name: str, old: Pin | None, entry: Entry, *, force: bool = False) -> Move:
+def advance(ws: Workspace, name: str, old: Pin | None, entry: Entry, *, force: bool = False) -> Move:
     """Move to `entry`, whose pin is upstream's bare content: first the edit that was saved on `old`, then each copy."""
-    ws, upstream = draft.ws, entry.pin
+    upstream = entry.pin
     ws.contents.remember(upstream.files.values())
     if old and old.edit_patch and not force:
         ws.contents.check_patches(name, old)
@@ -23,13 +28,12 @@ def advance(draft: Draft, name: str, old: Pin | None, entry: Entry, *, force: bo
             ws.contents.remember(copy.tree.values())
     saved = carry_saved(None if force or not old else ws.contents.attach(name, old), upstream)
     if saved.conflicts:
-        return _held(draft, name, saved.conflicts, upstream, entry.needs)
-    pin = ws.contents.seal(upstream, saved.tree, fork=bool(entry.fork_of))
-    return follow(draft, name, entry._replace(pin=pin), force=force, upstream=upstream)
+        return _held(ws, name, saved.conflicts, upstream, entry.needs)
+    return follow(ws, name, ws.contents.sealed(entry, saved.tree), force=force, upstream=upstream)
 
 
 def follow(
-    draft: Draft,
+    ws: Workspace,
     name: str,
     entry: Entry,
     *,
@@ -38,13 +42,12 @@ def follow(
     upstream: Pin | None = None,
 ) -> Move:
     """All copies move, or all are held back."""
-    ws, old = draft.ws, draft.ws.entries.get(name)
     wanted = ws.contents.attach(name, entry.pin).expected
     placed: dict[Copy, Tree | None] = dict.fromkeys(leaving)
     conflicts: list[Conflict] = []
     sources = []
     for folder in distinct(ws, entry.folders):
-        target, other = _places(draft, name, folder, entry)
+        target, other = _places(ws, name, folder, entry)
         if other and (other.tree or other.started_from):
             placed[other] = None
         if target:
@@ -57,22 +60,28 @@ def follow(
                 copy, f"Record them with `skillpm save {name}`, or drop them with `skillpm restore {name}`"
             )
     if conflicts:
-        return _held(draft, name, sorted(set(conflicts)), upstream, entry.needs)
-    edited = any(copy.edits for copy in sources)
-    move = draft.move(name, entry, Status.INSTALLED, placed, discards=force and edited, whole=force)
-    if entry == old and not any(change.path.name == name for step in move.steps for change in step):
-        return move.saying(status=Status.UNCHANGED)
-    if old and not force and (old.pin != entry.pin or any(c.tree and c.base != entry.pin for c in sources)):
-        return move.saying(status=Status.MERGED if edited or entry.pin.edit_patch else Status.UPDATED)
-    return move.saying(status=Status.DISABLED) if entry.disabled else move
+        return _held(ws, name, sorted(set(conflicts)), upstream, entry.needs)
+    discards = force and any(copy.edits for copy in sources)
+    status = _status(ws.entries.get(name), entry, placed, sources, force=force)
+    return move_to(ws, name, entry, status, placed, discards=discards, whole=force)
 
 
-def _places(draft: Draft, name: str, folder: str, entry: Entry) -> tuple[Copy | None, Copy | None]:
+def _status(
+    old: Entry | None, entry: Entry, placed: Mapping[Copy, Tree | None], sources: Sequence[Copy], *, force: bool
+) -> Status:
+    if entry == old and all((tree or {}) == copy.tree for copy, tree in placed.items()):
+        return Status.UNCHANGED
+    if old and not force and (old.pin != entry.pin or any(copy.tree and copy.base != entry.pin for copy in sources)):
+        return Status.MERGED if entry.pin.edit_patch or any(copy.edits for copy in sources) else Status.UPDATED
+    return Status.DISABLED if entry.disabled else Status.ENABLED if old and old.disabled else Status.INSTALLED
+
+
+def _places(ws: Workspace, name: str, folder: str, entry: Entry) -> tuple[Copy | None, Copy | None]:
     """Where the copy belongs, and where it may still lie from before it was enabled or disabled."""
-    live = Copy(draft.ws, name, folder, entry.pin)
-    if draft.ws.scope.is_project:
+    live = Copy(ws, name, folder, entry.pin)
+    if ws.scope.is_project:
         return (None, live) if entry.disabled else (live, None)
-    parked = Copy(draft.ws, name, folder, entry.pin, parked=True)
+    parked = Copy(ws, name, folder, entry.pin, parked=True)
     if parked.tree and live.tree:
         raise NeedsDecision(f"`{name}` is disabled, but something else now lies at {live}", "Move that folder away")
     return (parked, live) if entry.disabled else (live, parked)
@@ -91,11 +100,10 @@ def require_unedited(copy: Copy, hint: str) -> None:
         raise NeedsDecision(f"Cannot remove {copy}: you edited {quoted(edit.path or '.' for edit in copy.edits)}", hint)
 
 
-def _held(draft: Draft, name: str, conflicts: Sequence[Conflict], upstream: Pin | None, needs: Sequence[str]) -> Move:
-    """Nothing moves. A note keeps upstream's side, so that `resolve` needs no network."""
-    if not (locked := draft.ws.entries.get(name)):
+def _held(ws: Workspace, name: str, conflicts: Sequence[Conflict], upstream: Pin | None, needs: Sequence[str]) -> Move:
+    if not (locked := ws.entries.get(name)):
         hint = "Replace it with `--force` (`skillpm undo` brings it back)"
         raise NeedsDecision(f"Edits to a copy of `{name}` conflict in {quoted(c.path for c in conflicts)}", hint)
-    note = {"pin": fingerprint(locked.pin), "upstream": upstream and pin_to_json(name, upstream), "needs": list(needs)}
-    move = draft.stay(name, Status.HELD, conflicts=conflicts)._replace(notes={("held", name): note})
-    return move.saying(version=upstream.label, previous=locked.pin.label) if upstream else move
+    memos = {(Memo.HELD, name): Hold(fingerprint(locked.pin), upstream, needs).to_json(name)}
+    move = stay(ws, name, Status.HELD, conflicts=conflicts)._replace(memos=memos)
+    return move.with_outcome(version=upstream.label, previous=locked.pin.label) if upstream else move

@@ -8,9 +8,9 @@ from skillpm.model.paths import check_name
 from skillpm.model.skill import renamed, skill_of
 from skillpm.model.tree import SKILL_MD, Tree
 from skillpm.ops.copies import copies_of
+from skillpm.ops.edits import check_recordable, current_content
 from skillpm.ops.follow import follow
 from skillpm.ops.outcome import Report, Status
-from skillpm.ops.save import check_recordable, current_content
 from skillpm.ops.targets import folder_of, usual_folders
 from skillpm.ops.workspace import Workspace
 
@@ -27,9 +27,9 @@ def fork(ws: Workspace, given: str, new: str, agent: str | None) -> Report:
         else:
             name, entry = ws.entry(given)
             pin, tree = current_content(ws, name, entry, copies_of(ws, name, entry), agent)
-        pin = ws.contents.seal(pin._replace(rename=new), renamed(tree, new), fork=True)
-        entry = entry._replace(pin=pin, fork_of=name, shared=False, disabled=False)
-        draft.add(follow(draft, new, entry).saying(status=Status.FORKED, notes=[f"from `{name}`"]))
+        entry = entry._replace(pin=pin._replace(rename=new), fork_of=name, shared=False, disabled=False)
+        move = follow(ws, new, ws.contents.sealed(entry, renamed(tree, new)))
+        draft.add(move.with_outcome(status=Status.FORKED).noting(f"from `{name}`"))
     return draft.report()
 
 

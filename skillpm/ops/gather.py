@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from skillpm.errors import SkillpmError, quoted
 from skillpm.model.source import Named, redact
-from skillpm.ops.lookup import Hit, Selection, follow_hit, look_up, read_spec
+from skillpm.ops.addresses import read_spec
+from skillpm.ops.lookup import Hit, Selection, follow_hit, look_up
 from skillpm.ops.outcome import Outcome, Status
 from skillpm.ops.request import Placement
 from skillpm.ops.workspace import Workspace
@@ -15,7 +16,7 @@ from skillpm.registry.found import Found, prefetch
 class Gathered(NamedTuple):
     founds: list[Found]
     failures: list[Outcome]
-    remarks: list[str]
+    notes: list[str]
 
 
 def gather(ws: Workspace, specs: Sequence[str], selection: Selection, placement: Placement) -> Gathered:
@@ -30,8 +31,6 @@ def gather(ws: Workspace, specs: Sequence[str], selection: Selection, placement:
     for spec, hits in (item for batch in batches for item in ws.side_by_side(batch, find).items()):
         for hit in [hits] if isinstance(hits, SkillpmError) else hits:
             try:
-                if isinstance(hit, SkillpmError):
-                    raise hit
                 gathered.founds.append(follow_hit(ws, hit))
             except SkillpmError as error:
                 name = hit.offer.name if isinstance(hit, Hit) else redact(spec)
@@ -40,9 +39,7 @@ def gather(ws: Workspace, specs: Sequence[str], selection: Selection, placement:
         raise SkillpmError("`--as` renames one skill, and several were chosen", "Install that one on its own")
     for catalog in {found.catalog for found in gathered.founds if selection.everything and not found.origin.via}:
         if catalog.may_point_elsewhere and (left := [o.name for o in catalog.offers if o.pointer and not o.group]):
-            gathered.remarks.append(
-                f"`--all` leaves out what lies in other repositories; ask by name for {quoted(left)}"
-            )
+            gathered.notes.append(f"`--all` leaves out what lies in other repositories; ask by name for {quoted(left)}")
     by_source: dict[object, list[Found]] = {}
     for found in gathered.founds:
         by_source.setdefault(found.origin.source, []).append(found)

@@ -12,9 +12,8 @@ def dropped_by_git(draft: Draft) -> Iterator[str]:
     """For a change that has been applied, so that a skill's own `.gitignore` counts."""
     if not checkout_around((scope := draft.ws.scope).root):
         return
-    moves = {
-        name: move for name, move in draft.moves.items() if move.entry and move.entry != draft.ws.entries.get(name)
-    }
+    changed = draft.changed_entries
+    moves = {name: move for name, move in draft.moves.items() if changed.get(name)}
     patches = [change.path for move in moves.values() for change in move.patches if change.after]
     copies = [
         (name, [*(place / path for path in move.entry.pin.expected), place.parent / RECEIPTS / f"{name}.json"])

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from skillpm.errors import SkillpmError
 from skillpm.hosts.references import Reference, references_of
 from skillpm.hosts.scripts import Script, has_runtime, needed_runtimes, scripts_of
 from skillpm.model.document import Boolean, Number
 from skillpm.model.lockfile import Entry, Pin
+from skillpm.model.record import Memo
 from skillpm.model.skill import Fault, skill_of
 from skillpm.model.tree import Tree
 from skillpm.ops.copies import copies_of
@@ -69,7 +69,7 @@ def _installed(ws: Workspace, name: str, entry: Entry) -> Info:
         file = copy and (copy.path / path).resolve()
         return file.read_bytes() if copy and file and file.is_relative_to(copy.home) and file.is_file() else None
 
-    state = row_of(ws, name, entry, ws.store.notes("held")).state
+    state = row_of(ws, name, entry, ws.store.memos(Memo.HELD)).state
     # The check has to work offline, so for a skill that is missing nothing is fetched.
     tree = copy.tree if copy else ws.contents.attach(name, entry.pin).expected if entry.disabled else {}
     found = _describe(name, entry.pin, tree, outside)
@@ -80,8 +80,6 @@ def _offered(ws: Workspace, spec: str, skill: str | None) -> Info:
     from skillpm.ops.lookup import Selection, follow_hit, look_up, require_fit, versions
 
     hit = look_up(ws, spec, Selection([skill] if skill else ()))[0]
-    if isinstance(hit, SkillpmError):
-        raise hit
     require_fit(ws, found := follow_hit(ws, hit))
     described = _describe(
         found.origin.name, found.pin, found.tree, lambda path: found.snapshot.text(f"{found.origin.path}/{path}")

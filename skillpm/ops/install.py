@@ -6,17 +6,19 @@ from skillpm import preload
 from skillpm.ops.gather import gather
 from skillpm.ops.lookup import Selection
 from skillpm.ops.outcome import Report
-from skillpm.ops.request import Leave, Placement
+from skillpm.ops.request import Allowed, Placement
 from skillpm.ops.targets import named_folders
 from skillpm.ops.workspace import Workspace
 
 
-def install(ws: Workspace, specs: Sequence[str], selection: Selection, placement: Placement, leave: Leave) -> Report:
+def install(
+    ws: Workspace, specs: Sequence[str], selection: Selection, placement: Placement, allowed: Allowed
+) -> Report:
     preload.later(
         "skillpm.model.links", "skillpm.ops.place", "skillpm.hosts.audit", "skillpm.disk.transaction", "fasteners"
     )
     folders = named_folders(ws, placement.agents, placement.dirs)
-    plain = not (placement.alias or leave.force or selection.ref or selection.skills or selection.everything)
+    plain = not (placement.alias or allowed.force or selection.ref or selection.skills or selection.everything)
     # Giving an installed skill to one more agent needs no source.
     installed = [spec for spec in specs if folders and plain and spec in ws.entries]
     gathered = gather(ws, [spec for spec in specs if spec not in installed], selection, placement)
@@ -24,9 +26,9 @@ def install(ws: Workspace, specs: Sequence[str], selection: Selection, placement
 
     with ws.changing() as draft:
         draft.failures += gathered.failures
-        draft.remarks += gathered.remarks
+        draft.notes += gathered.notes
         for name in installed:
             with draft.attempt(name):
                 add_folders(draft, ws.entry(name)[0], folders)
-        place_all(draft, [(found, folders) for found in gathered.founds], placement, leave)
+        place_all(draft, [(found, folders) for found in gathered.founds], placement, allowed)
     return draft.report()

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from skillpm.disk.places import show_path
 from skillpm.errors import SkillpmError
 from skillpm.hosts.hidden import Finding
 from skillpm.hosts.lint import content_findings, header_faults, placed, role_findings
@@ -12,7 +13,7 @@ from skillpm.hosts.lint_rules import RULES, Severity
 from skillpm.hosts.role import ROLE_YAML, RoleError, read_role
 from skillpm.model.skill import read_skill
 from skillpm.model.tree import SKILL_MD, Tree, differences
-from skillpm.ops.authored import Authored, holdings_of, show_path
+from skillpm.ops.authored import Authored, holdings_of
 from skillpm.ops.workspace import Workspace
 
 _READ_TOGETHER = (".agents", ".claude", ".opencode")  # by opencode

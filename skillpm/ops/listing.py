@@ -5,7 +5,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from skillpm.disk.reading import read_tree
-from skillpm.model.lockfile import Entry, fingerprint
+from skillpm.model.lockfile import Entry
+from skillpm.model.record import Hold, Memo
 from skillpm.model.tree import differences
 from skillpm.ops.copies import copies_of
 from skillpm.ops.workspace import Workspace
@@ -43,7 +44,7 @@ class Listing(NamedTuple):
 
 
 def list_skills(ws: Workspace) -> Listing:
-    held = ws.store.notes("held") if ws.entries else {}
+    held = ws.store.memos(Memo.HELD) if ws.entries else {}
     return Listing(ws.scope.name, ws.lock_name, [row_of(ws, name, entry, held) for name, entry in ws.entries.items()])
 
 
@@ -61,12 +62,8 @@ def _state(ws: Workspace, name: str, entry: Entry, held: Any) -> State:
     odd = [copy for copy in copies if differences(expected, read_tree(copy.path, expected) or {})]
     edited = any(copy.edits for copy in odd)
     behind = any(copy.tree and copy.base not in (None, entry.pin) for copy in odd)
-    if (
-        held
-        and held["pin"] == fingerprint(entry.pin)
-        and (held["upstream"] or behind)
-        and (edited or entry.pin.edit_patch)
-    ):
+    hold = Hold.from_json(name, held, entry.pin)
+    if hold and (hold.upstream or behind) and (edited or entry.pin.edit_patch):
         return State.HELD
     if entry.disabled:
         return State.DISABLED

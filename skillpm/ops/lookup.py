@@ -1,16 +1,17 @@
-"""From what the user typed to skills in sources."""
+"""From a spec to the skills that it means."""
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
 from typing import NamedTuple
 
-from skillpm.disk.places import real
 from skillpm.errors import SkillpmError, quoted, suggestion
 from skillpm.git.repository import MissingCommit
-from skillpm.model.source import BUILTIN, Address, Kind, Named, Source, is_url, parse_spec
-from skillpm.model.tree import SKILL_MD
+from skillpm.model.source import BUILTIN, Address, Named
+from skillpm.ops.addresses import offers_under, open_address, read_spec, registry_address, registry_names
 from skillpm.ops.workspace import Workspace
-from skillpm.registry.catalog import Catalog, parents
+from skillpm.registry.catalog import Catalog
 from skillpm.registry.found import Found
 from skillpm.registry.offer import Offer
 from skillpm.registry.refs import UnknownRef, versions_of
@@ -35,70 +36,23 @@ class Hit(NamedTuple):
     offer: Offer
 
 
-def read_spec(ws: Workspace, text: str) -> Named | Address:
-    text = text.strip()
-    path = os.path.expanduser(text)
-    is_file = text.lower().endswith((".md", ".zip")) and not is_url(text)
-    if is_file or os.path.isabs(path) or text.startswith(".") or (os.path.dirname(path) and os.path.exists(path)):
-        return _local(ws, text)
-    spec = parse_spec(text)
-    if isinstance(spec, Address) and spec.login:
-        ws.sources.logins[spec.source.location] = spec.login
-    return spec
-
-
-def _local(ws: Workspace, text: str) -> Address:
-    path = real(text)
-    if not path.exists():
-        raise SkillpmError(f"{text} does not exist", "Check the path")
-    is_repository = (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
-    if is_repository and path != ws.scope.root:
-        return Address(Source(Kind.GIT, str(path)))
-    if path.parent.name == "skills" and (path / SKILL_MD).is_file():
-        # Its links to siblings can be followed. Any other parent may be a home folder, and is not looked into.
-        return Address(Source(Kind.LOCAL, str(path.parent)), path.name)
-    return Address(Source(Kind.LOCAL, str(path)))
-
-
-def registries(ws: Workspace) -> dict[str, Address]:
-    """The user's, and last the built-in one."""
-    found = {name: read_source(ws, text) for name, text in ws.config.registries.items()}
-    return found | {BUILTIN.location: Address(BUILTIN)}
-
-
-def read_source(ws: Workspace, text: str) -> Address:
-    spec = read_spec(ws, text)
-    if isinstance(spec, Address):
-        return spec
-    if os.path.isdir(text):
-        return _local(ws, text)
-    raise SkillpmError(f"`{text}` is not a source", "Give `owner/repo`, a git URL or the path of a folder")
-
-
-def open_address(ws: Workspace, address: Address, ref: str | None = None, name: str = "") -> Found:
-    address = ws.sources.split_link(address)
-    return ws.sources.open(address.source, ref or address.ref, name).at(address.path, name)
-
-
-def offers_under(root: Found, offers: Sequence[Offer]) -> list[Offer]:
-    return [offer for offer in offers if root.origin.path in (offer.path, *parents(offer.path))]
-
-
 def look_up(ws: Workspace, text: str, selection: Selection) -> list[Hit | SkillpmError]:
     spec = read_spec(ws, text)
     if "*" in selection.skills:
         selection = selection._replace(skills=(), everything=True)
     if isinstance(spec, Named):
-        whole = spec.name in ws.config.registries or spec.name == BUILTIN.location
-        if not (whole and not spec.registry and (selection.skills or selection.everything)):
+        chooses_within = not spec.registry and (selection.skills or selection.everything)
+        if not (chooses_within and spec.name in registry_names(ws)):
             return _expand(ws, _by_name(ws, spec._replace(ref=spec.ref or selection.ref)), selection)
-        spec = registries(ws)[spec.name]._replace(ref=spec.ref)
+        spec = registry_address(ws, spec.name)._replace(ref=spec.ref)
     # With one skill named, its own tags say what a version means.
     name = selection.skills[0] if len(selection.skills) == 1 else os.path.basename(spec.path)
     return _select(ws, open_address(ws, spec, selection.ref, name), selection)
 
 
-def follow_hit(ws: Workspace, hit: Hit) -> Found:
+def follow_hit(ws: Workspace, hit: Hit | SkillpmError) -> Found:
+    if isinstance(hit, SkillpmError):
+        raise hit
     found = ws.sources.follow(*hit)
     origin = found.origin
     if origin.ref and not origin.via and origin.name != hit.root.origin.name:
@@ -109,7 +63,12 @@ def follow_hit(ws: Workspace, hit: Hit) -> Found:
 def versions(ws: Workspace, found: Found) -> list[str]:
     """Those that tags give it, the newest first, and the one that it declares."""
     repository = ws.sources.repository(found.origin.source)
-    tagged = versions_of(repository, found.origin.name) if repository else []
+    try:
+        tagged = versions_of(repository, found.origin.name) if repository else []
+    except SkillpmError:
+        if not ws.offline:  # an install does not ask for tags, so they need not be cached
+            raise
+        tagged = []
     return list(dict.fromkeys(filter(None, [*tagged, found.skill.version])))
 
 
@@ -123,43 +82,51 @@ def require_fit(ws: Workspace, found: Found) -> None:
 
 
 def _by_name(ws: Workspace, spec: Named) -> Hit:
-    known = registries(ws)
-    if spec.registry and spec.registry not in known:
-        hint = suggestion(spec.registry, known) or "See `skillpm registry list`"
-        raise SkillpmError(f"There is no registry `{spec.registry}`", hint)
-    tiers = [[spec.registry]] if spec.registry else [list(ws.config.registries), [BUILTIN.location]]
-    installed = ws.entries[spec.name].pin.origin if spec.name in ws.entries and not spec.registry else None
-    if installed and (origin := ws.located(installed)):  # its own source need not be a registry
-        known[""] = Address(origin.via) if origin.via else Address(origin.source, origin.path)
-        tiers.insert(1, [""])
     roots: dict[str, Found] = {}
     lacking_ref = None
-    for tier in tiers:
-        for match in (Catalog.named, Catalog.titled):
 
-            def ask(registry: str, match: Callable[[Catalog, str], list[Offer]] = match) -> list[Offer]:
-                root = roots[registry] = open_address(ws, known[registry], spec.ref, spec.name)
-                return offers_under(root, match(root.catalog, spec.name))
+    def ask(registry: str, match: Callable[[Catalog, str], list[Offer]]) -> list[Offer]:
+        address = registry_address(ws, registry) if registry else _own_source(ws, spec.name)
+        if address is None:
+            return []
+        root = open_address(ws, address, spec.ref, spec.name)
+        offers = offers_under(root, match(root.catalog, spec.name))
+        roots[registry] = root
+        return offers
 
-            hits = []
-            for registry, offers in ws.side_by_side(tier, ask).items():
-                if isinstance(offers, UnknownRef | MissingCommit):
-                    lacking_ref = offers
-                    roots.pop(registry, None)
-                elif isinstance(offers, SkillpmError):
-                    # It may hold the name, and another registry's skill is not a safe guess.
-                    others = "" if spec.registry else f". `REGISTRY:{spec.name}` asks one registry alone"
-                    raise SkillpmError(offers.message, offers.hint + others)
-                elif offers:
-                    hits.append((registry, _only(spec.name, offers, roots[registry])))
-            if len(hits) > 1:
-                options = quoted(f"{registry}:{spec.name}" for registry, _ in hits)
-                raise SkillpmError(f"`{spec.name}` is in {len(hits)} registries", f"Say which one: {options}")
-            if hits:
-                return Hit(roots[hits[0][0]], hits[0][1])
-    raise lacking_ref or _not_found(
-        spec.name, list(roots.values()), "any registry" if not spec.registry else spec.registry
-    )
+    for tier, match in product(_tiers(ws, spec), (Catalog.named, Catalog.titled)):
+        hits = {}
+        for registry, offers in ws.side_by_side(tier, partial(ask, match=match)).items():
+            if isinstance(offers, UnknownRef | MissingCommit):
+                lacking_ref = offers
+            elif isinstance(offers, SkillpmError):
+                # It may hold the name, and another registry's skill is not a safe guess.
+                others = "" if spec.registry else f". `REGISTRY:{spec.name}` asks one registry alone"
+                raise SkillpmError(offers.message, offers.hint + others)
+            elif offers:
+                hits[registry] = Hit(roots[registry], _only(spec.name, offers, roots[registry]))
+        if len(hits) > 1:
+            options = quoted(f"{registry}:{spec.name}" for registry in hits)
+            raise SkillpmError(f"`{spec.name}` is in {len(hits)} registries", f"Say which one: {options}")
+        if hits:
+            return hits.popitem()[1]
+    raise lacking_ref or _not_found(spec.name, list(roots.values()), spec.registry or "any registry")
+
+
+def _tiers(ws: Workspace, spec: Named) -> list[list[str]]:
+    """Where to look, in order. The empty name stands for the source that the skill was installed from."""
+    if not spec.registry:
+        return [list(ws.config.registries), [""], [BUILTIN.location]]
+    if spec.registry not in registry_names(ws):
+        hint = suggestion(spec.registry, registry_names(ws)) or "See `skillpm registry list`"
+        raise SkillpmError(f"There is no registry `{spec.registry}`", hint)
+    return [[spec.registry]]
+
+
+def _own_source(ws: Workspace, name: str) -> Address | None:
+    if name not in ws.entries or not (origin := ws.origins.located(ws.entries[name].pin.origin)):
+        return None
+    return Address(origin.via) if origin.via else Address(origin.source, origin.path)
 
 
 def _not_found(name: str, roots: Sequence[Found], where: object, otherwise: str = _SEARCH) -> SkillpmError:
@@ -242,6 +209,9 @@ def _expand(ws: Workspace, hit: Hit, selection: Selection) -> list[Hit | Skillpm
     """A pointer to a collection stands for the skills in it."""
     if not hit.offer.pointer:
         return [hit]
+    if hit.root.origin.via:
+        hint = f"Pointers are followed one step. Check that {hit.offer.pointer.url} has skills, and install from there"
+        raise SkillpmError(f"`{hit.offer.name}` leads only to another pointer", hint)
     children = [offer for offer in hit.root.catalog.offers if offer.group == hit.offer.name and offer.pointer]
     if children and hit.offer.pointer.collection:
         for missing in set(selection.skills) - {child.name for child in children}:

@@ -4,14 +4,13 @@ import os
 import re
 from typing import NamedTuple
 
-from skillpm.disk.places import out_of_sight, real
+from skillpm.disk.places import out_of_sight, real, show_path
 from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.hosts.spec import name_departure
 from skillpm.model.change import ITSELF, Change
 from skillpm.model.paths import name_fault
 from skillpm.model.skill import yaml_text
 from skillpm.model.tree import SKILL_MD, File
-from skillpm.ops.authored import show_path
 from skillpm.ops.workspace import Workspace
 
 _TEMPLATE = """\

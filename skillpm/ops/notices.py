@@ -25,11 +25,11 @@ def add_notices(draft: Draft, founds: Mapping[str, Found]) -> None:
     for name, found in founds.items():
         move = draft.moves.get(name)
         if move and move.entry and move.outcome.folders and move.outcome.status is not Status.HELD:
-            warnings = [*move.outcome.warnings, *_uncommitted(found)]
+            warnings = list(_uncommitted(found))
             warnings += [notice for host in hosts for notice in host.notices(name, move.entry, found)]
             if missing := [runtime for runtime in needed_runtimes(found.skill, found.tree) if not has_runtime(runtime)]:
                 warnings.append(f"its scripts need {quoted(missing)}, which this machine does not have")
-            draft.add(move.saying(warnings=warnings))
+            draft.add(move.warning(*warnings))
 
 
 class _Host:

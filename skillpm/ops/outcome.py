@@ -55,6 +55,6 @@ class Report(NamedTuple):
     exit_code: int = 0
     work_copy: str | None = None  # where `resolve` needs the user to go on by hand
 
-    def as_information(self) -> "Report":
+    def ignoring_conflicts(self) -> "Report":
         """For a command whose very job is to show conflicts."""
-        return self._replace(exit_code=2 * any(skill.error and skill.error.exit_code == 2 for skill in self.skills))
+        return self._replace(exit_code=max((skill.error.exit_code for skill in self.skills if skill.error), default=0))

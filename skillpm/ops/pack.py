@@ -6,15 +6,14 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.disk.places import out_of_sight, real
+from skillpm.disk.places import out_of_sight, real, show_path
 from skillpm.disk.reading import read_file
 from skillpm.errors import SkillpmError, quoted
 from skillpm.hosts.hidden import hidden_text
 from skillpm.model.change import file_change
 from skillpm.model.paths import check_name
-from skillpm.model.source import Kind, Source
 from skillpm.model.tree import SKILL_MD, File, Mode, Tree
-from skillpm.ops.authored import show_path
+from skillpm.ops.addresses import local_address, open_address
 from skillpm.ops.workspace import Workspace
 from skillpm.registry.found import Found
 
@@ -58,10 +57,9 @@ def _open(ws: Workspace, path: Path) -> Found:
     if not ((path / SKILL_MD).is_file() or (path.suffix == ".md" and path.is_file())):
         cause = "is not a skill" if path.exists() else "does not exist"
         raise SkillpmError(f"{show_path(path)} {cause}", f"Give one folder that has a {SKILL_MD}, or one `.md` file")
-    root, inside = (path.parent, path.name) if path.parent.name == "skills" else (path, "")
-    opened = ws.sources.open(Source(Kind.LOCAL, str(root)))
-    offer = opened.catalog.at(inside)
-    return opened.at(inside, offer.name if offer else path.stem)
+    opened = open_address(ws, local_address(path))
+    offer = opened.catalog.at(opened.origin.path)
+    return opened.at(opened.origin.path, offer.name if offer else path.stem)
 
 
 def _warnings(found: Found, tree: Tree) -> list[str]:

@@ -4,22 +4,25 @@ from collections.abc import Sequence
 
 from skillpm.disk.places import real
 from skillpm.errors import NeedsDecision, SkillpmError
-from skillpm.model.lockfile import Entry, Pin
+from skillpm.model.lockfile import Entry, Pin, linked_from
 from skillpm.model.paths import check_name, fold
 from skillpm.model.source import Kind
-from skillpm.ops.bring import bring, has_same_content
 from skillpm.ops.copies import folders_for
 from skillpm.ops.draft import Draft
 from skillpm.ops.follow import follow
 from skillpm.ops.lookup import require_fit
 from skillpm.ops.notices import add_notices
-from skillpm.ops.request import Leave, Placement
+from skillpm.ops.request import Allowed, Placement
+from skillpm.ops.siblings import with_siblings
 from skillpm.ops.sweep import sweep
+from skillpm.ops.take import keep, needs_no_new_pin, replace
 from skillpm.ops.targets import default_folders
 from skillpm.registry.found import Found
 
 
-def place_all(draft: Draft, wanted: Sequence[tuple[Found, Sequence[str]]], placement: Placement, leave: Leave) -> None:
+def place_all(
+    draft: Draft, wanted: Sequence[tuple[Found, Sequence[str]]], placement: Placement, allowed: Allowed
+) -> None:
     """Each skill goes to its folders; without any, to where it is already, or else to the default ones."""
     ws = draft.ws
     taken = {fold(name): name for name in ws.entries}
@@ -32,23 +35,22 @@ def place_all(draft: Draft, wanted: Sequence[tuple[Found, Sequence[str]]], place
             old = draft.entry(name)
             chosen = folders or (() if old and not old.shared else defaults)
             folders = folders_for(ws, name, [*(old.folders if old else ()), *chosen])
-            _place(draft, name, found, Entry(found.pin, folders, no_deps=placement.no_deps), leave)
+            _place(draft, name, found, Entry(found.pin, folders, no_deps=placement.no_deps), allowed)
     sweep(draft)
     add_notices(draft, {placement.alias or found.origin.name: found for found, _ in wanted})
 
 
 def add_folders(draft: Draft, name: str, folders: Sequence[str]) -> None:
     """Copy an installed skill, and what it links to, as they are locked."""
-    names, moves = [name], []
-    for needed in names:
-        if entry := draft.entry(needed):
-            more = folders_for(draft.ws, needed, [*entry.folders, *folders])
-            moves.append(follow(draft, needed, entry._replace(folders=more, shared=entry.shared and needed != name)))
-            names += [other for other in entry.needs if other not in names]
+    entries, moves = draft.entries, []
+    for needed in linked_from(entries, name):
+        entry = entries[needed]
+        more = folders_for(draft.ws, needed, [*entry.folders, *folders])
+        moves.append(follow(draft.ws, needed, entry._replace(folders=more, shared=entry.shared and needed != name)))
     draft.add(*moves)
 
 
-def _place(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave) -> None:
+def _place(draft: Draft, name: str, found: Found, entry: Entry, allowed: Allowed) -> None:
     ws, old, origin = draft.ws, draft.entry(name), found.origin
     require_fit(ws, found)
     if origin.source.kind is Kind.LOCAL:
@@ -57,7 +59,7 @@ def _place(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave) ->
             raise SkillpmError(f"Cannot install {inside} into itself", "Choose another folder with `-a` or `--dir`")
     entry = entry._replace(pin=entry.pin._replace(rename=name if name != origin.name else None))
     keep_pin = False
-    if old and not leave.force:
+    if old and not allowed.force:
         if not _is_same_skill(draft, old.pin, found):
             raise NeedsDecision(
                 f"`{name}` is already installed from {old.pin.origin or 'a fork'}",
@@ -67,15 +69,16 @@ def _place(draft: Draft, name: str, found: Found, entry: Entry, leave: Leave) ->
             add_folders(draft, name, entry.folders)  # one more agent is no reason to move the pin
             return
         moved_tag = old.pin.tag is not None and found.choice.commit != old.pin.commit
-        keep_pin = has_same_content(draft, old.pin, found) and not moved_tag
+        keep_pin = needs_no_new_pin(ws, old.pin, found) and not moved_tag
         entry = old._replace(folders=entry.folders, shared=False, no_deps=entry.no_deps)
         entry = entry._replace(needs=()) if entry.no_deps else entry
-    bring(draft, name, found, entry, leave, keep_pin=keep_pin)
+    move = keep(draft, name, found, entry) if keep_pin else replace(draft, name, found, entry, allowed)
+    draft.add(*with_siblings(draft, move, found, allowed))
 
 
 def _is_same_skill(draft: Draft, pin: Pin, found: Found) -> bool:
     """A namesake at another path of the same source is the same skill only if it has left the old path."""
-    if pin.origin and pin.origin.same_skill(draft.ws.portable(found.origin)):
+    if pin.origin and pin.origin.same_skill(draft.ws.origins.portable(found.origin)):
         old_path = pin.origin.path
         if old_path == found.origin.path or not found.catalog.at(old_path):
             return True

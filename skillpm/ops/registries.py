@@ -1,11 +1,11 @@
-"""`registry` and `cache`."""
+"""`registry`."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from skillpm.disk.config import config_path, with_registry
-from skillpm.disk.places import cache_folder, tilde
+from skillpm.disk.places import tilde
 from skillpm.disk.reading import read_file
 from skillpm.errors import SkillpmError, suggestion
 from skillpm.model.change import file_change
@@ -25,19 +25,13 @@ class Registries(NamedTuple):
     registries: Sequence[Registry]
 
 
-class CacheState(NamedTuple):
-    path: str
-    freed: int | None = None  # bytes
-    dry_run: bool = False
-
-
 def list_registries(ws: Workspace) -> Registries:
     own = [Registry(name, redact(source)) for name, source in ws.config.registries.items()]
     return Registries([*own, Registry(BUILTIN.location, "built in")])
 
 
 def add_registry(ws: Workspace, text: str, name: str | None) -> Report:
-    from skillpm.ops.lookup import offers_under, open_address, read_source
+    from skillpm.ops.addresses import offers_under, open_address, read_source
 
     address = read_source(ws, text)
     source = redact(text.strip()) if address.source.is_url else tilde(f"{address.source}/{address.path}")
@@ -50,11 +44,11 @@ def add_registry(ws: Workspace, text: str, name: str | None) -> Report:
         if ws.config.registries.get(name, source) != source:
             raise SkillpmError(f"There is already a registry `{name}`", "Choose another name with `--name`")
         if twin := next((other for other, known in ws.config.registries.items() if known == source), None):
-            draft.remarks.append(f"It is already registered as `{twin}`")
+            draft.notes.append(f"It is already registered as `{twin}`")
         else:
             _set(draft, name, source, f"the registry `{name}` ({count} skill{'s' * (count != 1)})")
         if ws.scope.is_project:
-            draft.remarks.append("  for you alone: teammates need no registry, since the lockfile has every source")
+            draft.notes.append("  for you alone: teammates need no registry, since the lockfile has every source")
         if address.login:
             draft.warnings.append("The login in that URL was not stored. Keep it in a git credential helper")
     return draft.report()
@@ -81,16 +75,4 @@ def _set(draft: Draft, name: str, source: str | None, what: str) -> None:
     after = File.of(with_registry(before.read() if before else b"", name, source))
     draft.other_changes.append(file_change(path, before, after, path.parent))
     verbs = ("Added", "Would add") if source else ("Removed", "Would remove")
-    draft.remarks += [f"{verbs[draft.dry_run]} {what}", f"  in {tilde(path)}"]
-
-
-def show_cache() -> CacheState:
-    return CacheState(str(cache_folder()))
-
-
-def clean_cache(*, dry_run: bool) -> CacheState:
-    files = list(cache_folder().glob("*.db*"))
-    freed = sum(file.stat().st_size for file in files)
-    for file in () if dry_run else files:
-        file.unlink(missing_ok=True)
-    return CacheState(str(cache_folder()), freed, dry_run)
+    draft.notes += [f"{verbs[draft.dry_run]} {what}", f"  in {tilde(path)}"]

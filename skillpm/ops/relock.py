@@ -16,9 +16,9 @@ from skillpm.plan.relock import Dispute, merge_lockfiles, sides_from_markers
 def repair_lockfile(draft: Draft) -> set[str]:
     """Gives the skills whose saved edits were merged, and whose patches are about to be rewritten."""
     ws = draft.ws
-    assert ws.lock_file is not None
+    assert ws.lockfile_content is not None
     # git's index knows the common ancestor, which the markers usually do not.
-    sides = conflict_sides(ws.lock_path) or sides_from_markers(ws.lock_file.read())
+    sides = conflict_sides(ws.lock_path) or sides_from_markers(ws.lockfile_content.read())
     entries, disputes = merge_lockfiles(sides, ws.lock_name)
     settled = {name: entry for name, dispute in disputes.items() if (entry := _settle(ws, name, dispute))}
     if unsettled := sorted(disputes.keys() - settled.keys()):
@@ -29,8 +29,8 @@ def repair_lockfile(draft: Draft) -> set[str]:
         )
     ws.entries = entries | settled
     repaired = File.of(dump_lockfile(ws.entries))
-    draft.other_changes.append(file_change(ws.lock_path, ws.lock_file, repaired, ws.lock_path.parent))
-    draft.remarks.append(f"{'Would repair' if draft.dry_run else 'Repaired'} {ws.lock_name}; `git add -A` to go on")
+    draft.other_changes.append(file_change(ws.lock_path, ws.lockfile_content, repaired, ws.lock_path.parent))
+    draft.notes.append(f"{'Would repair' if draft.dry_run else 'Repaired'} {ws.lock_name}; `git add -A` to go on")
     return set(settled)
 
 
@@ -46,4 +46,4 @@ def _settle(ws: Workspace, name: str, dispute: Dispute) -> Entry | None:
     merge = merge_trees(carried[0].tree, carried[1].tree, carried[2].tree)
     if any(result.conflicts for result in (*carried, merge)):
         return None
-    return entry._replace(pin=ws.contents.seal(upstream, merge.tree, fork=bool(entry.fork_of)))
+    return ws.contents.sealed(entry._replace(pin=upstream), merge.tree)

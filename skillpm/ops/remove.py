@@ -7,6 +7,7 @@ from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.ops.copies import copies_of, strays
 from skillpm.ops.draft import Draft
 from skillpm.ops.follow import require_unedited
+from skillpm.ops.moves import move_to
 from skillpm.ops.outcome import Report, Status
 from skillpm.ops.sweep import sweep
 from skillpm.ops.targets import named_folders, usual_folders
@@ -21,9 +22,9 @@ def remove(ws: Workspace, names: Sequence[str], agents: Sequence[str], dirs: Seq
                 _remove(draft, name, folders, force=force)
         for name, move in list(draft.moves.items()):
             if not move.entry and (users := sorted(n for n, entry in draft.entries.items() if name in entry.needs)):
-                draft.add(move.saying(warnings=[f"it is linked to from {quoted(users)}"]))
+                draft.add(move.warning(f"it is linked to from {quoted(users)}"))
         sweep(draft)
-        removed = {change.path for move in draft.moves.values() for step in move.steps for change in step}
+        removed = {change.path for move in draft.moves.values() for change in move.changes}
         for link in (ws.scope.resolve(folder) / name for folder in usual_folders(ws) for name in draft.moves):
             if link.is_symlink() and link not in removed and real(link) in removed:
                 draft.warnings.append(f"{ws.scope.show(link)} is a link to what was removed. Delete it if you like")
@@ -54,4 +55,6 @@ def _remove(draft: Draft, given: str, folders: Sequence[str], *, force: bool) ->
             raise NeedsDecision(f"Cannot remove `{name}`: it has your saved edits", hint)
     # A folder that another lockfile has taken over is no longer this one's to delete.
     placed = dict.fromkeys(copy for copy in copies if not copy.belongs_elsewhere)
-    draft.add(draft.move(name, rest, Status.REMOVED, placed, discards=yours or any(copy.edits for copy in copies)))
+    draft.add(
+        move_to(draft.ws, name, rest, Status.REMOVED, placed, discards=yours or any(copy.edits for copy in copies))
+    )

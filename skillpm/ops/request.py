@@ -11,7 +11,7 @@ class Placement(NamedTuple):
     no_deps: bool = False
 
 
-class Leave(NamedTuple):
+class Allowed(NamedTuple):
     """What the user has allowed."""
 
     force: bool = False

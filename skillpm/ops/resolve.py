@@ -1,35 +1,34 @@
 """`resolve`: settling a held-back update.
 
 The saved edit is settled first and unsaved edits second, so that neither leaks into the other. By hand, each that
-conflicts gets a round in a work copy, and a note remembers what that round started from.
+conflicts gets a round in a work copy, and a memo remembers what that round started from.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillpm.disk.reading import read_tree
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.model.change import Change, tree_from_json, tree_to_json
-from skillpm.model.lockfile import Entry, fingerprint, pin_from_json
+from skillpm.model.lockfile import Entry
+from skillpm.model.record import Hold, Memo
 from skillpm.model.skill import skill_of
 from skillpm.model.tree import SKILL_MD, Tree
-from skillpm.ops.copies import copies_of, edits_in_one
+from skillpm.ops.copies import copies_of
 from skillpm.ops.draft import Draft
+from skillpm.ops.edits import check_recordable, edits_in_one
+from skillpm.ops.moves import move_to, stay
 from skillpm.ops.outcome import Report, Status
-from skillpm.ops.save import check_recordable
 from skillpm.ops.workspace import Workspace
 from skillpm.plan.layers import carry_saved, with_line_ends_of
 from skillpm.plan.merge import Conflict, Merge, Side, merge_trees, unsettled
 
 
 class _Round(NamedTuple):
-    """As a note: trees are in their JSON form."""
+    """What a work copy was made from. It is kept as a memo, so its parts are in their JSON form."""
 
-    pin: str  # the fingerprint of what was locked
-    upstream: Any  # None after a `sync`, where the locked pin itself is the goal
-    needs: Sequence[str]  # what upstream's side links to
-    edit_patch: str | None = None  # what was saved when the round began
+    hold: Any
+    edit_patch: str | None  # what was saved when the round began
     presented: Any = None
     conflicts: Any = ()
     saved: Any = None  # the saved edit once it is settled; until then, the round is about that
@@ -40,35 +39,41 @@ def resolve(ws: Workspace, given: str, agent: str | None, *, prefer: Side | None
     with ws.changing() as draft:
         name, entry = ws.entry(given)
         work = ws.scope.private_folder("resolve") / name
-        notes = (ws.store.note(kind, name) for kind in ("resolving", "held"))
-        under_way, held = (_Round(**note) if note and note["pin"] == fingerprint(entry.pin) else None for note in notes)
-        if under_way and (not work.is_dir() or under_way.edit_patch != entry.pin.edit_patch):
-            under_way = None
-        if not (state := (held or under_way) if prefer else (under_way or held)):
+        under_way = _round_under_way(ws, name, entry, work)
+        fresh = _Round(held, entry.pin.edit_patch) if (held := ws.store.memo(Memo.HELD, name)) else None
+        # A work copy stays with its own conflict, even if a later update has met a newer one.
+        state = (fresh or under_way) if prefer else (under_way or fresh)
+        if not state or not (hold := Hold.from_json(name, state.hold, entry.pin)):
             raise SkillpmError(f"`{name}` is not held back", "`skillpm update` and `skillpm sync` say when one is")
         if done and not under_way:
             raise SkillpmError(f"There is no current work copy of `{name}`", f"`skillpm resolve {name}` makes one")
         if under_way and not done and not prefer:
-            conflicts = tuple(Conflict(*conflict) for conflict in under_way.conflicts)
-            draft.add(draft.stay(name, Status.HELD, conflicts=conflicts))
+            draft.add(stay(ws, name, Status.HELD, conflicts=[Conflict(*fields) for fields in under_way.conflicts]))
         else:
-            conflicts = _Resolver(draft, name, entry, work).run(state, agent, prefer, done=done)
-    report = draft.report()._replace(work_copy=str(work) if conflicts else None)
-    return report if done else report.as_information()
+            _Resolver(draft, name, entry, work).run(hold, state, agent, prefer, done=done)
+    report = draft.report()._replace(work_copy=str(work) if draft.moves[name].outcome.conflicts else None)
+    return report if done else report.ignoring_conflicts()
+
+
+def _round_under_way(ws: Workspace, name: str, entry: Entry, work: Path) -> _Round | None:
+    if not (fields := ws.store.memo(Memo.RESOLVING, name)) or not work.is_dir():
+        return None
+    state = _Round(*fields)
+    return state if state.edit_patch == entry.pin.edit_patch and Hold.from_json(name, state.hold, entry.pin) else None
 
 
 class _Resolver:
     def __init__(self, draft: Draft, name: str, entry: Entry, work: Path) -> None:
         self.draft, self.ws, self.name, self.entry, self.work = draft, draft.ws, name, entry, work
 
-    def run(self, state: _Round, agent: str | None, prefer: Side | None, *, done: bool) -> tuple[Conflict, ...]:
+    def run(self, hold: Hold, state: _Round, agent: str | None, prefer: Side | None, *, done: bool) -> None:
         ws, name, entry = self.ws, self.name, self.entry
         pin = ws.contents.attach(name, entry.pin)
         copies = copies_of(ws, name, entry)
         base, mine = edits_in_one(ws, copies, agent) if any(copy.tree for copy in copies) else (pin, pin.expected)
         answer = self._answer(state) if done else None
-        if state.upstream:
-            upstream = ws.contents.attach(name, pin_from_json(name, state.upstream))
+        if hold.upstream:
+            upstream = ws.contents.attach(name, hold.upstream)
             if done:
                 saved = self._tree(state.saved) or with_line_ends_of(self._tree(state.presented), answer or {})
             elif (merge := carry_saved(pin, upstream, prefer)).conflicts:
@@ -76,7 +81,8 @@ class _Resolver:
             else:
                 saved = merge.tree
             check_recordable(name, saved, is_skill=SKILL_MD in upstream.files)
-            pin = ws.contents.seal(upstream, saved, fork=bool(entry.fork_of))
+            entry = ws.contents.sealed(entry._replace(pin=upstream, needs=tuple(hold.needs)), saved)
+            pin = entry.pin
         if answer is not None and state.mine is not None:
             # Whatever was done to the live copy in the meantime is one more edit to merge.
             merge = merge_trees(self._tree(state.mine), mine, answer)
@@ -85,15 +91,10 @@ class _Resolver:
         if merge.conflicts:
             ws.contents.remember(mine.values())
             return self._present(state._replace(saved=tree_to_json(pin.expected), mine=tree_to_json(mine)), merge)
-        self._write_work_copy(None, None)
-        placed = dict.fromkeys(copies, merge.tree)
-        entry = entry._replace(pin=pin, needs=tuple(state.needs) if state.upstream else entry.needs)
-        move = self.draft.move(name, entry, Status.RESOLVED, placed, discards=True)
+        self._write_work_copy(None)
+        move = move_to(ws, name, entry, Status.RESOLVED, dict.fromkeys(copies, merge.tree), discards=True)
         lacking = [need for need in entry.needs if need not in (*ws.entries, *self.entry.needs)]
-        self.draft.add(
-            move.saying(notes=[f"it now links to `{need}`, which `skillpm update` brings" for need in lacking])
-        )
-        return ()
+        return self.draft.add(move.noting(*(f"it now links to `{n}`, which `skillpm update` brings" for n in lacking)))
 
     def _tree(self, fields: Any) -> Tree:
         return tree_from_json(fields, self.ws.store.read) or {}
@@ -114,16 +115,14 @@ class _Resolver:
                 raise NeedsDecision(f"Agents could not load the work copy: {fault}", hint)
         return answer
 
-    def _present(self, state: _Round, merge: Merge) -> tuple[Conflict, ...]:
-        state = state._replace(edit_patch=self.entry.pin.edit_patch)
-        self._write_work_copy(merge.tree, state._replace(presented=tree_to_json(merge.tree), conflicts=merge.conflicts))
-        self.draft.add(self.draft.stay(self.name, Status.HELD, conflicts=merge.conflicts))
-        return merge.conflicts
+    def _present(self, state: _Round, merge: Merge) -> None:
+        self.ws.contents.remember(merge.tree.values())
+        self._write_work_copy(merge.tree)
+        state = state._replace(presented=tree_to_json(merge.tree), conflicts=merge.conflicts)
+        self.draft.memos[Memo.RESOLVING, self.name] = state
+        self.draft.add(stay(self.ws, self.name, Status.HELD, conflicts=merge.conflicts))
 
-    def _write_work_copy(self, tree: Tree | None, state: _Round | None) -> None:
-        self.ws.contents.remember((tree or {}).values())
-        before = read_tree(self.work, whole=True)
-        if before != tree:
+    def _write_work_copy(self, tree: Tree | None) -> None:
+        if (before := read_tree(self.work, whole=True)) != tree:
             self.draft.other_changes.append(Change(self.work, before, tree, self.work.parent, whole=True))
             self.draft.discards = before is not None
-        self.draft.notes["resolving", self.name] = state and state._asdict()

@@ -15,7 +15,6 @@ from skillpm.hosts.rolebox_digest import digests_of
 from skillpm.hosts.rolebox_skills import Problem, problems_in
 from skillpm.model.document import Document
 from skillpm.model.skill import words
-from skillpm.ops.workspace import Workspace
 
 _DEFAULT_FUNCTIONS = ("plan", "execute")
 _ORDER_NOTE = (
@@ -90,7 +89,7 @@ def has_role(name: str) -> bool:
         return False
 
 
-def info(ws: Workspace, role: str | None, *, check: bool = False) -> Roles:
+def info(role: str | None, *, check: bool = False) -> Roles:
     locked = locked_roles()
     if not locked or (role is not None and role not in locked):
         what = "no roles" if role is None else f"no role `{role}`"

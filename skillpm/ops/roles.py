@@ -14,13 +14,13 @@ from skillpm.ops.gather import Gathered, gather
 from skillpm.ops.lookup import Selection
 from skillpm.ops.outcome import Outcome, Report, Status
 from skillpm.ops.place import add_folders, place_all
-from skillpm.ops.request import Leave, Placement
+from skillpm.ops.request import Allowed, Placement
 from skillpm.ops.which import undeclared
 from skillpm.ops.workspace import Workspace
 
 
 def install_role(
-    ws: Workspace, role: Path, specs: Sequence[str], selection: Selection, placement: Placement, leave: Leave
+    ws: Workspace, role: Path, specs: Sequence[str], selection: Selection, placement: Placement, allowed: Allowed
 ) -> Report:
     """With `specs`, those skills; else what the role and its subagents declare and lack."""
     if placement.agents or placement.dirs:
@@ -29,12 +29,12 @@ def install_role(
         raise SkillpmError("`--as`, `--skill` and `--all` need a source", "Name one, or leave them out")
     read = read_role(role)
     if specs:
-        return _install_named(ws, read, specs, selection, placement, leave)
-    return _install_lacking(ws, read, selection, placement, leave)
+        return _install_named(ws, read, specs, selection, placement, allowed)
+    return _install_lacking(ws, read, selection, placement, allowed)
 
 
 def _install_named(
-    ws: Workspace, role: Role, specs: Sequence[str], selection: Selection, placement: Placement, leave: Leave
+    ws: Workspace, role: Role, specs: Sequence[str], selection: Selection, placement: Placement, allowed: Allowed
 ) -> Report:
     own = ws.scope.spell(role.folder / "skills")
     gathered = gather(ws, specs, selection, placement)
@@ -42,15 +42,15 @@ def _install_named(
     folders = [_folders(ws, role.declared, name) or [own] for name in names]
     with ws.changing() as draft:
         draft.failures += gathered.failures
-        draft.remarks += gathered.remarks
-        place_all(draft, list(zip(gathered.founds, folders, strict=True)), placement, leave)
+        draft.notes += gathered.notes
+        place_all(draft, list(zip(gathered.founds, folders, strict=True)), placement, allowed)
         declared = {skill.name for skill in role.declared}
         draft.warnings += [undeclared(role, name) for name in names if name in draft.moves and name not in declared]
         _warn(draft, role)
     return draft.report()
 
 
-def _install_lacking(ws: Workspace, role: Role, selection: Selection, placement: Placement, leave: Leave) -> Report:
+def _install_lacking(ws: Workspace, role: Role, selection: Selection, placement: Placement, allowed: Allowed) -> Report:
     lacking = [skill for skill in role.declared if not skill.winner]
     folders = {skill.name: _folders(ws, lacking, skill.name) for skill in lacking}
     gathered = {name: _gather(ws, name, selection, placement) for name in folders if name not in ws.entries}
@@ -64,10 +64,10 @@ def _install_lacking(ws: Workspace, role: Role, selection: Selection, placement:
         founds = {name: found for name, each in gathered.items() for found in each.founds}
         # A registry also answers to a frontmatter name, but rolebox looks only at the folder's.
         for name in [name for name, found in founds.items() if found.origin.name != name]:
-            place_all(draft, [(founds.pop(name), folders[name])], placement._replace(alias=name), leave)
-        place_all(draft, [(found, folders[name]) for name, found in founds.items()], placement, leave)
+            place_all(draft, [(founds.pop(name), folders[name])], placement._replace(alias=name), allowed)
+        place_all(draft, [(found, folders[name]) for name, found in founds.items()], placement, allowed)
         if not lacking:
-            draft.remarks.append(f"`{role.id}` has every skill that it declares")
+            draft.notes.append(f"`{role.id}` has every skill that it declares")
         _warn(draft, role)
     return draft.report()
 
@@ -104,6 +104,6 @@ def _warn(draft: Draft, role: Role) -> None:
             skill = skill._replace(winner=skill.candidates[0])  # as it will be
         if skill.readings_differ:
             draft.warnings += map(str, problems_with(skill))
-    if any(move.steps for move in draft.moves.values()) and real(role.folder).is_relative_to(real(roles_folder())):
+    if any(move.changes for move in draft.moves.values()) and real(role.folder).is_relative_to(real(roles_folder())):
         draft.warnings.append(f"rolebox installed `{role.id}`, and its integrity check fails once the folder changes")
     draft.warnings[:] = dict.fromkeys(draft.warnings)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
-from skillpm.ops.lookup import offers_under, open_address, registries
+from skillpm.ops.addresses import offers_under, open_address, registry_address, registry_names
 from skillpm.ops.workspace import Workspace
 from skillpm.registry.offer import Offer
 
@@ -32,18 +32,17 @@ class Matches(NamedTuple):
         return 2 if self.errors else 0
 
 
-def search(ws: Workspace, words: Sequence[str], *, refresh: bool, limit: int | None) -> Matches:
+def search(ws: Workspace, words: Sequence[str], *, refresh: bool, limit: int) -> Matches:
     ws.sources.fresh = refresh
-    known = registries(ws)
 
     def read(registry: str) -> list[Offer]:
-        root = open_address(ws, known[registry])
+        root = open_address(ws, registry_address(ws, registry))
         return offers_under(root, root.catalog.described) if root.origin.path else root.catalog.described
 
     query = " ".join(words).casefold().strip()
     terms = re.findall(f"[{_HAN}]+|[^\\s,{_HAN}]+", query)
     ranked, warnings, errors = [], [], []
-    for registry, offers in ws.side_by_side(known, read).items():
+    for registry, offers in ws.side_by_side(registry_names(ws), read).items():
         if isinstance(offers, SkillpmError):
             errors.append(offers)
             continue

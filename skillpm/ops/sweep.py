@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from skillpm.model.lockfile import linked_from
 from skillpm.ops.copies import Copy, copies_of
 from skillpm.ops.draft import Draft
+from skillpm.ops.moves import move_to
 from skillpm.ops.outcome import Status
 
 
@@ -12,24 +14,21 @@ def sweep(draft: Draft) -> None:
     for name, copies, _ in _unneeded(draft):
         entry = draft.ws.entries[name]
         if entry.pin.edit_patch or any(copy.edits for copy in copies):
-            kept = draft.move(name, entry._replace(shared=False), Status.UNCHANGED, {})
-            draft.add(kept.saying(warnings=["nothing links to it any more, but it stays because you edited it"]))
+            kept = move_to(draft.ws, name, entry._replace(shared=False), Status.UNCHANGED, {})
+            draft.add(kept.warning("nothing links to it any more, but it stays because you edited it"))
     for name, copies, folders in _unneeded(draft):
         with draft.attempt(name):
             rest = draft.ws.entries[name]._replace(folders=folders) if folders else None
-            draft.add(draft.move(name, rest, Status.REMOVED, dict.fromkeys(copies)))
+            draft.add(move_to(draft.ws, name, rest, Status.REMOVED, dict.fromkeys(copies)))
 
 
 def _unneeded(draft: Draft) -> Iterator[tuple[str, list[Copy], tuple[str, ...]]]:
     """Each shared entry with the copies that nothing links to, and the folders in which something still does."""
     entries = draft.entries
     needed: dict[str, set[str]] = {name: set() for name, entry in entries.items() if entry.shared}
-    for entry in entries.values():
-        reached = [] if entry.shared else list(entry.needs)
-        for name in reached:
-            if name in needed:
-                needed[name].update(entry.folders)
-                reached += [other for other in entries[name].needs if other not in reached]
+    for dependent, entry in entries.items():
+        for name in needed.keys() & (() if entry.shared or not entry.needs else linked_from(entries, dependent)):
+            needed[name].update(entry.folders)
     for name, folders in needed.items():
         entry = entries[name]
         if entry == draft.ws.entries.get(name) and not folders.issuperset(entry.folders):

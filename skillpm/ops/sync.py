@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from skillpm.errors import NeedsDecision
 from skillpm.model.lockfile import ConflictedLockfile, Entry
 from skillpm.ops.copies import Copy, copies_of, strays
-from skillpm.ops.draft import Draft, Move
+from skillpm.ops.draft import Draft
 from skillpm.ops.follow import follow, require_unedited
+from skillpm.ops.moves import Move, move_to
 from skillpm.ops.outcome import Report, Status
 from skillpm.ops.workspace import Workspace
 
@@ -43,17 +44,17 @@ def sync(ws: Workspace) -> Report:
                     # A teammate's `remove` takes the patch along. One that is still here was never shared.
                     if ws.scope.patch(name, "edit").exists():
                         raise NeedsDecision(f"Cannot remove `{name}`: it has your saved edits", hint)
-                    draft.add(draft.move(name, None, Status.REMOVED, dict.fromkeys(leaving)))
+                    draft.add(move_to(draft.ws, name, None, Status.REMOVED, dict.fromkeys(leaving)))
     return draft.report()
 
 
 def _sync(draft: Draft, name: str, entry: Entry, leaving: Sequence[Copy]) -> Move:
-    move = follow(draft, name, entry, leaving=leaving)
+    move = follow(draft.ws, name, entry, leaving=leaving)
     if move.outcome.status not in (Status.UPDATED, Status.MERGED):
         return move
     had = next(filter(None, (copy.started_from for copy in copies_of(draft.ws, name, entry))), entry.pin)
     if had.edit_patch not in (None, entry.pin.edit_patch):
         # Usually a teammate's doing, but it may be the wrong side of a git conflict.
         what = "changed" if entry.pin.edit_patch else "withdrawn"
-        move = move._replace(discards=True).saying(notes=[f"its saved edit was {what} in the lockfile"])
-    return move.saying(previous=had.label if had.label != entry.pin.label else None)
+        move = move._replace(discards=True).noting(f"its saved edit was {what} in the lockfile")
+    return move.with_outcome(previous=had.label if had.label != entry.pin.label else None)

@@ -4,11 +4,10 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from skillpm.disk.places import tilde
 from skillpm.errors import SkillpmError
 from skillpm.hosts.agents import SHARED_PROJECT_FOLDER, Agent, default_agents, desirecore_agents, find_agent
+from skillpm.model.record import Memo
 from skillpm.ops.workspace import Workspace
 
 
@@ -48,7 +47,7 @@ def default_folders(ws: Workspace) -> list[str]:
 
 def usual_folders(ws: Workspace) -> list[str]:
     """Every existing folder in which this scope may have skills: the lockfile's, the agents', and any used before."""
-    folders = [*locked_folders(ws), *ws.store.notes("folder")]
+    folders = [*locked_folders(ws), *ws.store.memos(Memo.FOLDER)]
     for agent in (*ws.agents.values(), *desirecore_agents(ws.agents).values()):
         if (place := _place(ws, agent)) and place.is_dir():
             with suppress(SkillpmError):
@@ -59,23 +58,3 @@ def usual_folders(ws: Workspace) -> list[str]:
             if (path := ws.scope.resolve(folder)).is_dir():
                 existing[path] = folder
     return sorted(existing.values())
-
-
-class KnownAgent(NamedTuple):
-    name: str
-    project: str | None
-    folder: str | None  # the global one
-    present: bool
-    default: bool
-
-
-class KnownAgents(NamedTuple):
-    agents: Sequence[KnownAgent]
-
-
-def list_agents(ws: Workspace) -> KnownAgents:
-    defaults = default_agents(ws.agents, ws.config)
-    agents = sorted((*ws.agents.values(), *desirecore_agents(ws.agents).values()), key=lambda agent: agent.name)
-    return KnownAgents(
-        [KnownAgent(a.name, a.project, tilde(a.user) if a.user else None, a.is_present, a in defaults) for a in agents]
-    )

@@ -1,5 +1,8 @@
 """Asking sources what has become of installed skills."""
 
+from contextlib import suppress
+from enum import StrEnum
+
 from skillpm.errors import SkillpmError, quoted
 from skillpm.git.repository import MissingCommit
 from skillpm.model.lockfile import Entries, Pin
@@ -9,8 +12,14 @@ from skillpm.ops.workspace import Workspace
 from skillpm.registry.ancestry import SAME_SKILL, likeness
 from skillpm.registry.found import Found, prefetch
 
-# What is there now; None if it was deleted; text if there is no source to ask, and why.
-Upstream = Found | None | str | SkillpmError
+
+class Absent(StrEnum):
+    DELETED = "upstream no longer has it"
+    ELSEWHERE = "its source is not on this machine"
+    NEVER = "it has no upstream"
+
+
+Upstream = Found | Absent | SkillpmError
 
 
 def check_upstream(ws: Workspace, entries: Entries) -> dict[str, Upstream]:
@@ -19,9 +28,10 @@ def check_upstream(ws: Workspace, entries: Entries) -> dict[str, Upstream]:
     groups: dict[Source, dict[str, Origin]] = {}
     for name, entry in entries.items():
         try:
-            if origin := entry.pin.origin and ws.located(entry.pin.origin):
+            if origin := ws.origins.located(entry.pin.origin):
                 groups.setdefault(origin.source, {})[name] = origin
-            results[name] = "its source is not on this machine" if entry.pin.origin else "it has no upstream"
+            else:
+                results[name] = Absent.ELSEWHERE if entry.pin.origin else Absent.NEVER
         except SkillpmError as error:
             results[name] = error
 
@@ -29,7 +39,8 @@ def check_upstream(ws: Workspace, entries: Entries) -> dict[str, Upstream]:
         changed = []
         for name, origin in groups[source].items():
             try:
-                found = results[name] = _current(ws, name, origin)
+                found = _current(ws, name, origin)
+                results[name] = found or Absent.DELETED
                 if found and (entries[name].needs or not found.is_unchanged_from(entries[name].pin)):
                     changed.append(found)
             except SkillpmError as error:
@@ -39,7 +50,7 @@ def check_upstream(ws: Workspace, entries: Entries) -> dict[str, Upstream]:
     for source, failure in ws.side_by_side(groups, check).items():
         if failure:
             results |= dict.fromkeys(groups[source], failure)
-    return results
+    return {name: results[name] for name in entries}
 
 
 def _current(ws: Workspace, name: str, origin: Origin) -> Found | None:
@@ -50,7 +61,13 @@ def _current(ws: Workspace, name: str, origin: Origin) -> Found | None:
         found = ws.sources.current(origin._replace(name=user.name, path=user.path))
         return found.at(origin.path, origin.name) if found and found.snapshot.node(origin.path) else None
     found = ws.sources.current(origin)
-    if found is None or found.is_unchanged_from(entry.pin) or found.catalog.at(found.origin.path):
+    if found is None or found.is_unchanged_from(entry.pin):
+        return found
+    if ws.offline and entry.pin.commit and (repository := ws.sources.repository(origin.source)):
+        # A cache that has never seen the locked commit may be older than it, and an update must not go back.
+        with suppress(MissingCommit):
+            repository.load_commits([entry.pin.commit])
+    if found.catalog.at(found.origin.path):
         return found
     if SKILL_MD not in entry.pin.files:
         return found if found.node else None

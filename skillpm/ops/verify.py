@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from skillpm.disk.reading import read_folder, skill_files
 from skillpm.errors import SkillpmError
+from skillpm.hosts.loading import PROJECT_FOLDERS
 from skillpm.model.change import ITSELF
 from skillpm.model.lockfile import Entry
 from skillpm.model.tree import differences
 from skillpm.ops.copies import distinct
 from skillpm.ops.workspace import Workspace
-
-_PROJECT_FOLDERS = (".agents/skills", ".claude/skills", ".opencode/skills", ".opencode/skill")
 
 
 class Problem(NamedTuple):
@@ -38,7 +37,7 @@ def verify(ws: Workspace, names: Sequence[str], *, strict: bool) -> Verification
     ws.require_lockfile()
     if not (entries := ws.chosen(names)):
         raise SkillpmError(f"{ws.lock_name} lists no skills, so there is nothing to verify", "Install one first")
-    problems = [problem for name, entry in entries.items() for problem in problems_of(ws, name, entry, strict=strict)]
+    problems = [problem for name, entry in entries.items() for problem in _problems_of(ws, name, entry, strict=strict)]
     unlisted = list(_unlisted(ws)) if ws.scope.is_project and not names else []
     if strict:
         problems += [Problem(os.path.basename(path), path, "unlisted") for path in unlisted]
@@ -46,7 +45,7 @@ def verify(ws: Workspace, names: Sequence[str], *, strict: bool) -> Verification
     return Verification(not problems, ws.lock_name, len(entries), files, problems, unlisted)
 
 
-def problems_of(ws: Workspace, name: str, entry: Entry, *, strict: bool = False) -> Iterator[Problem]:
+def _problems_of(ws: Workspace, name: str, entry: Entry, *, strict: bool) -> Iterator[Problem]:
     expected, show = entry.pin.expected, ws.scope.show
     for folder in distinct(ws, entry.folders):
         path = ws.scope.resolve(folder) / name
@@ -68,7 +67,7 @@ def problems_of(ws: Workspace, name: str, entry: Entry, *, strict: bool = False)
 
 def _unlisted(ws: Workspace) -> Iterator[str]:
     listed = {ws.scope.resolve(folder) / name for name, entry in ws.entries.items() for folder in entry.folders}
-    usual = (ws.scope.root / folder for folder in _PROJECT_FOLDERS)
+    usual = (ws.scope.root / folder for folder in PROJECT_FOLDERS)
     for folder in sorted({path.parent for path in listed} | {path.resolve() for path in usual}):
         for file in skill_files(folder, skip=listed):
             yield ws.scope.show(file.parent)

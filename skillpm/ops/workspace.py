@@ -1,20 +1,19 @@
 """Everything that one command works with. Each part is opened only if that command asks for it."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 from skillpm.disk import journal
 from skillpm.disk.config import Config, read_config
-from skillpm.disk.places import Scope, cache_folder, real, tilde
+from skillpm.disk.places import Scope, cache_folder
 from skillpm.disk.reading import read_file
 from skillpm.errors import SkillpmError, suggestion
 from skillpm.lazy import lazy
 from skillpm.model.lockfile import Entries, Entry, parse_lockfile
 from skillpm.model.paths import fold
-from skillpm.model.source import Kind, Origin, Source
-from skillpm.model.tree import File, digest_of
+from skillpm.model.tree import File
+from skillpm.ops.origins import Origins
 from skillpm.threads import side_by_side
 
 if TYPE_CHECKING:
@@ -32,13 +31,13 @@ T = TypeVar("T")
 
 class Workspace(ExitStack):
     def __init__(
-        self, scope: Scope, *, command: str | None = None, dry_run: bool = False, offline: bool = False
+        self, scope: Scope, *, command: str = "", writes: bool = False, dry_run: bool = False, offline: bool = False
     ) -> None:
-        """`command` is what history will call the change; a command that only reads has none."""
+        """`command` is what history will call the change. One that `writes` recovers from a crash; others report it."""
         super().__init__()
         self.scope, self.command, self.dry_run, self.offline = scope, command, dry_run, offline
-        self.outside: dict[str, Source] = {}  # what each label that this run made stands for
-        self._will_write = command is not None and not dry_run
+        self.origins = Origins(self)
+        self._will_write = writes and not dry_run
         self._writing = False
 
     @lazy
@@ -75,21 +74,21 @@ class Workspace(ExitStack):
         return self.scope.resolve(self.scope.lockfile.name)
 
     @lazy
-    def lock_file(self) -> File | None:
+    def lockfile_content(self) -> File | None:
         if not self._will_write:
             journal.require_finished(self.scope)
         return read_file(self.lock_path)
 
     @lazy
     def entries(self) -> Entries:
-        return parse_lockfile(self.lock_file.read(), self.lock_name) if self.lock_file else {}
+        return parse_lockfile(self.lockfile_content.read(), self.lock_name) if self.lockfile_content else {}
 
     @property
     def lock_name(self) -> str:
         return self.scope.show(self.scope.lockfile)
 
     def require_lockfile(self) -> None:
-        if self.lock_file is None:
+        if self.lockfile_content is None:
             flag = " -p" if self.scope.is_project else ""
             raise SkillpmError(f"There is no lockfile at {self.lock_name}", f"`skillpm install{flag} NAME` starts one")
 
@@ -105,7 +104,7 @@ class Workspace(ExitStack):
 
         with journal.locked():
             self._writing = True
-            for seen_before_the_lock in ("config", "store", "lock_file", "entries"):
+            for seen_before_the_lock in ("config", "store", "lockfile_content", "entries"):
                 vars(self).pop(seen_before_the_lock, None)
             draft = Draft(self, dry_run=False)
             if transaction.recover(self.store):
@@ -138,30 +137,3 @@ class Workspace(ExitStack):
     def chosen(self, names: Sequence[str]) -> Entries:
         """The named skills, or all of them."""
         return dict(map(self.entry, names)) if names else self.entries
-
-    def portable(self, origin: Origin) -> Origin:
-        """`origin` as the lockfile may hold it: a project's has no path that is particular to one machine."""
-        return origin._replace(source=self._portable(origin.source), via=origin.via and self._portable(origin.via))
-
-    def _portable(self, source: Source) -> Source:
-        if source.is_url or source.kind in (Kind.BUILTIN, Kind.ELSEWHERE):
-            return source
-        if not self.scope.is_project or self.scope.holds(real(source.location)):
-            spelled = self.scope.spell(source.location)
-            return source._replace(location=f"./{spelled}" if self.scope.is_project else spelled)
-        label = f"{os.path.basename(source.location)} ({digest_of(os.fsencode(tilde(source.location)))[:8]})"
-        self.outside[label] = source
-        return Source(Kind.ELSEWHERE, label)
-
-    def located(self, origin: Origin) -> Origin | None:
-        """The reverse of `portable`; None if the source is on someone else's machine."""
-        source, via = self._located(origin.source), origin.via and self._located(origin.via)
-        return origin._replace(source=source, via=via) if source and bool(via) == bool(origin.via) else None
-
-    def _located(self, source: Source) -> Source | None:
-        if source.kind is Kind.ELSEWHERE:
-            noted = self.store.note("outside", source.location)
-            return noted and Source(Kind(noted[0]), noted[1])
-        if source.is_url or source.kind is Kind.BUILTIN:
-            return source
-        return source._replace(location=str(self.scope.resolve(source.location)))

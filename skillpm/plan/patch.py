@@ -21,7 +21,7 @@ _HUNK = re.compile(rb"@@ -(\d+),(\d+) \+(\d+),(\d+) ")
 _GIT_MODES = {Mode.FILE: b"100644", Mode.EXECUTABLE: b"100755", Mode.LINK: b"120000"}
 
 
-def unified_diff(old: Tree, new: Tree, prefix: str = "") -> bytes:
+def unified_diff(old: Tree, new: Tree, prefix: str) -> bytes:
     return b"".join(
         part
         for path, _ in differences(old, new)

@@ -1,32 +1,7 @@
 """What someone who reviews a change to a skill must not miss."""
 
-import posixpath
-
-from skillpm.model.tree import SKILL_MD, File, Mode, Tree, same
-
-RUNTIMES = {
-    ".py": "python",
-    ".sh": "sh",
-    ".bash": "bash",
-    ".zsh": "zsh",
-    ".js": "node",
-    ".mjs": "node",
-    ".cjs": "node",
-    ".ts": "node",
-    ".rb": "ruby",
-    ".pl": "perl",
-    ".php": "php",
-    ".lua": "lua",
-    ".ps1": "pwsh",
-    ".bat": "cmd",
-    ".cmd": "cmd",
-}
-
-
-def is_script(path: str, file: File) -> bool:
-    if file.mode is Mode.EXECUTABLE or posixpath.splitext(path)[1].lower() in RUNTIMES:
-        return True
-    return file.read().startswith(b"#!")
+from skillpm.model.scripts import is_script
+from skillpm.model.tree import SKILL_MD, Tree, same
 
 
 def review(old: Tree, new: Tree) -> list[str]:

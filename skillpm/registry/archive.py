@@ -59,7 +59,7 @@ class Archive:
                 raise NotImplementedError("it is not stored or deflated")
             with self._zip.open(member) as file:
                 return file.read(member.file_size + 1)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
             cause = "it is encrypted" if member.flag_bits & 1 else error
             raise SkillpmError(f"Cannot read `{key}` in {self._path}: {cause}", _HINT) from None
 

@@ -1,14 +1,14 @@
 """The skills in a snapshot. Each question reads as few files as will answer it, since each batch is a round trip."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
 from skillpm.git.repository import Repository
 from skillpm.lazy import lazy
 from skillpm.model.node import Node, Type
-from skillpm.model.paths import fold, name_fault
+from skillpm.model.paths import fold, name_fault, parents
 from skillpm.model.source import Kind
 from skillpm.model.tree import SKILL_MD
 from skillpm.registry.market import ENTRY, market_offers
@@ -167,7 +167,7 @@ class Catalog:
         """By frontmatter `name`, or by either name in other letter case."""
         return self.distinct(offer for offer in self.described if fold(name) in (fold(offer.title), fold(offer.name)))
 
-    def outermost(self, under: str = "") -> list[Offer]:
+    def outermost(self, under: str) -> list[Offer]:
         """The skills at or below `under`, less those that come along inside another."""
         offers = {o.path: o for o in self.local if under in (o.path, *parents(o.path))}
         return self.distinct(o for path, o in offers.items() if offers.keys().isdisjoint(parents(path)))
@@ -188,13 +188,6 @@ class Catalog:
             return True
         # Outside git, equal content does not have equal keys.
         return not self.snapshot.commit and self.snapshot.tree(a.path) == self.snapshot.tree(b.path)
-
-
-def parents(path: str) -> Iterator[str]:
-    """The folders above `path`, down to the root, which is ``."""
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
 
 
 def _shallow_first(path: str) -> tuple[bool, int, str]:

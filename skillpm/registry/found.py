@@ -126,7 +126,7 @@ def prefetch(founds: Iterable[Found], *, siblings: bool) -> None:
         seen.update(found.origin for found in wave)
         keys: dict[Objects, list[str]] = {}
         for found in wave:
-            keys.setdefault(found.snapshot.objects, []).extend(found.snapshot.keys([found.origin.path]))
+            keys.setdefault(found.snapshot.objects, []).extend(found.snapshot.keys(found.origin.path))
         for objects, wanted in keys.items():
             objects.load(wanted)
         founds = []

@@ -33,7 +33,7 @@ def choose(repository: Repository, ref: str | None, name: str) -> Choice:
         return Choice(repository.head())
     if is_commit(ref):
         return Choice(ref)
-    from skillpm.model.version import allows, parse_range, tagged_versions
+    from skillpm.model.version import allows, parse_range, parse_version, tagged_versions
 
     refs, wanted = repository.refs(), parse_range(ref)
     tags = tags_of(refs)
@@ -48,7 +48,9 @@ def choose(repository: Repository, ref: str | None, name: str) -> Choice:
         commits = [commit for commit in repository.history(refs.values()) if commit.startswith(ref)]
         if len(commits) == 1:
             return Choice(commits[0])
-    if wanted is not None:
+    # On the way to a release, the skill already declares its version, but is not yet that.
+    unreleased = (parse_version(version.base_version) for version in versions if version.is_prerelease)
+    if wanted is not None and not any(version and allows(wanted, version) for version in unreleased):
         return Choice(repository.head(), by_declared=True)
     known = [*versions_of(repository, name)[:5], *(r.removeprefix("refs/heads/") for r in refs if "/heads/" in r)]
     raise UnknownRef(

@@ -1,7 +1,7 @@
 """A source at one moment, and the one way in which part of it becomes a `Tree`."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,7 +15,6 @@ from skillpm.model.tree import SKILL_MD, File, Mode, Tree, decode
 
 _LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:.*\n)*?oid sha256:[0-9a-f]{64}")
 _TELL = "Tell the source's maintainer, or install from a local copy with that put right"
-_INDEX_BYTES = 16 * limits.MB
 
 
 class _Escapes(SkillpmError):
@@ -73,7 +72,7 @@ class Snapshot:
     def read(self, node: Node) -> bytes:
         """A file that is read to find skills, and so must be small."""
         self.objects.load([node.key])
-        return self.objects.read(node.key) if self.objects.size(node.key) <= _INDEX_BYTES else b""
+        return self.objects.read(node.key) if self.objects.size(node.key) <= limits.INDEX_BYTES else b""
 
     def text(self, path: str) -> bytes | None:
         node = self.node(path)
@@ -143,16 +142,15 @@ class Snapshot:
 
     def submodule_url(self, path: str) -> str:
         for section in decode(self.text(".gitmodules") or b"").split("[submodule"):
-            settings = dict(re.findall(r"(?m)^\s*(path|url)\s*=\s*(.*?)\s*$", section))
+            settings = dict(re.findall(r"(?m)^\s*(path|url)\s*=\s*\"?(.*?)\"?\s*$", section))
             if settings.get("path") == path:
                 return str(settings.get("url"))
         return "URL unknown"
 
-    def keys(self, paths: Iterable[str]) -> Iterator[str]:
-        """What to load for these skills. One that cannot be listed says why when its tree is asked for."""
-        for path in paths:
-            with suppress(SkillpmError):
-                yield from (node.key for node in self.listing(path).files.values())
+    def keys(self, path: str) -> Iterator[str]:
+        """What to load for a skill. One that cannot be listed says why when its tree is asked for."""
+        with suppress(SkillpmError):
+            yield from (node.key for node in self.listing(path).files.values())
 
     def tree(self, path: str) -> Tree:
         if path not in self._trees:

@@ -7,7 +7,7 @@ from itertools import count, takewhile
 from operator import eq
 
 from skillpm.model import limits
-from skillpm.model.paths import fold
+from skillpm.model.paths import fold, parents
 from skillpm.model.tree import File, Mode, Tree, digest_of
 from skillpm.plan.lines import split_lines
 from skillpm.plan.merge.pieces import Clash, Piece
@@ -64,21 +64,16 @@ def _markers_in(data: bytes) -> tuple[bytes, ...]:
 def sidecars(tree: Tree, theirs: Mapping[str, File | None]) -> dict[str, File]:
     """Files to put beside `tree` for upstream's versions that markers cannot show. None stands for a deletion."""
     files = set(map(fold, tree))
-    taken = {fold(part) for path in tree for part in _prefixes(path)}
+    taken = {fold(part) for path in tree for part in (path, *parents(path))}
     found = {}
     for path, file in theirs.items():
         # Where the user has a file in place of one of upstream's folders, the folder is what gets the new name.
-        stem = next((part for part in _prefixes(path) if fold(part) in files), path)
+        stem = next((part for part in (path, *parents(path)) if fold(part) in files), path)
         names = (name + path[len(stem) :] for name in _spare_names(stem, _THEIRS if file else _NOTE, taken))
         name = next(name for name in names if fold(name) not in taken)
         taken.add(fold(name))
         found[name] = file or File.of(_DELETED)
     return found
-
-
-def _prefixes(path: str) -> list[str]:
-    names = path.split("/")
-    return ["/".join(names[:depth]) for depth in range(1, len(names) + 1)]
 
 
 def _spare_names(path: str, suffix: str, taken: set[str]) -> Iterator[str]:

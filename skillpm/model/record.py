@@ -1,0 +1,89 @@
+"""What the store keeps besides content: a record of each change, and memos that are private to this machine."""
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from skillpm.model.change import Change, Step, tree_from_json, tree_to_json
+from skillpm.model.lockfile import Entry, Pin, entry_from_json, entry_to_json, fingerprint, pin_from_json, pin_to_json
+from skillpm.model.tree import File
+
+
+class Memo(StrEnum):
+    """The kinds of memo. The store keeps all content that any of them names by its hash."""
+
+    BASE = "base"  # by skill: the hashes of its pin
+    HELD = "held"  # by skill: a `Hold`
+    RESOLVING = "resolving"  # by skill: the round that its work copy is for
+    FOLDER = "folder"  # by folder: skills were once put there, so `sync` looks there for strays
+    OUTSIDE = "outside"  # by label: the source outside the project that it stands for
+
+
+Memos = Mapping[tuple[Memo, str], Any]  # values are JSON, and None deletes one
+
+
+class Hold(NamedTuple):
+    """An update or sync that conflicts. It has upstream's side, so that `resolve` needs no network."""
+
+    locked: str  # the fingerprint of the pin that could not move
+    upstream: Pin | None  # None after a `sync`, where the locked pin itself is the goal
+    needs: Sequence[str]  # what that side links to
+
+    def to_json(self, name: str) -> list[Any]:
+        return [self.locked, self.upstream and pin_to_json(name, self.upstream), list(self.needs)]
+
+    @classmethod
+    def from_json(cls, name: str, fields: Any, pin: Pin) -> Self | None:
+        """None unless it is still about `pin`: git can change the lockfile at any time."""
+        if not fields or fields[0] != fingerprint(pin):
+            return None
+        return cls(fields[0], fields[1] and pin_from_json(name, fields[1]), fields[2])
+
+
+class Summary(NamedTuple):
+    number: int
+    time: str
+    command: str
+    skills: Sequence[str]
+    holds_edits: bool  # it may have the only copy of something that the user wrote
+
+
+class Record(NamedTuple):
+    """All that `undo` needs."""
+
+    changes: Sequence[Change]  # to everything but the lockfile
+    entries: Mapping[str, tuple[Entry | None, Entry | None]]  # before and after
+    memos: Memos  # as they were
+    started_lockfile: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "changes": [
+                [str(c.path), tree_to_json(c.before), tree_to_json(c.after), str(c.area), c.whole] for c in self.changes
+            ],
+            "entries": {name: [e and entry_to_json(name, e) for e in sides] for name, sides in self.entries.items()},
+            "memos": [[kind, key, value] for (kind, key), value in self.memos.items()],
+            "started_lockfile": self.started_lockfile,
+        }
+
+    @classmethod
+    def from_json(cls, fields: Any, read: Callable[[str], bytes]) -> Self:
+        changes = [
+            Change(Path(path), tree_from_json(before, read), tree_from_json(after), Path(area), whole)
+            for path, before, after, area, whole in fields["changes"]
+        ]
+        entries = {
+            name: (before and entry_from_json(name, before), after and entry_from_json(name, after))
+            for name, (before, after) in fields["entries"].items()
+        }
+        memos = {(Memo(kind), key): value for kind, key, value in fields["memos"]}
+        return cls(changes, entries, memos, fields["started_lockfile"])
+
+
+class Plan(NamedTuple):
+    steps: Sequence[Step]
+    keep: Sequence[File]  # content for the store, besides whatever the steps replace
+    memos: Memos
+    summary: Summary
+    record: Record
