@@ -7,14 +7,8 @@ from itertools import count
 
 import pytest
 
+from tests.support.faults import RENAMES, failing, needs_strace
 from tests.support.world import User, files_in, skill
-
-needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="strace is what kills at an exact system call")
-_RENAMES = "?rename,?renameat,?renameat2"
-
-
-def failing(calls, nth, how):
-    return ["strace", "-o", os.devnull, "-e", f"trace={calls}", "-e", f"inject={calls}:{how}:when={nth}"]
 
 
 def rehearsals(user):
@@ -27,7 +21,7 @@ def rehearsals(user):
         yield nth
 
 
-def kills(user, *command, calls=_RENAMES):
+def kills(user, *command, calls=RENAMES):
     """Kill the command one call later each time, until it gets through."""
     for nth in rehearsals(user):
         if user.run(*command, through=failing(calls, nth, "signal=KILL")).exit_code == 0:
@@ -48,7 +42,7 @@ def pending(installed, registry):
 
 
 @needs_strace
-@pytest.mark.parametrize("calls", [_RENAMES, "?unlink,?rmdir", "unlinkat", "?mkdir,?mkdirat"])
+@pytest.mark.parametrize("calls", [RENAMES, "?unlink,?rmdir", "unlinkat", "?mkdir,?mkdirat"])
 def test_a_kill_at_any_call_leaves_the_skill_wholly_old_or_wholly_new(installed, pending, calls):
     for _ in kills(installed, "update", calls=calls):
         assert {*installed.skills.rglob("SKILL.md")} <= {installed.skills / n / "SKILL.md" for n in ("pdf", "xlsx")}
@@ -131,7 +125,7 @@ def test_an_edit_after_a_killed_disable_leaves_the_skill_usable(installed):
 def test_a_failure_or_ctrl_c_at_any_rename_changes_nothing_or_everything(installed, pending, how):
     before = files_in(installed.home / ".config")
     for nth in rehearsals(installed):
-        result = installed.run("update", through=failing(_RENAMES, nth, how))
+        result = installed.run("update", through=failing(RENAMES, nth, how))
         if result.exit_code == 0:
             break
         assert result.exit_code == 130 or "No space left" in result.err
