@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.faults import needs_strace
 from tests.support.world import Executable, Link, files_in, skill
 
 
@@ -154,3 +155,14 @@ def test_a_mode_change_of_a_single_file_skill_is_an_update(user, registry):
     registry.commit({"skills/one.md": Executable(skill("one"))})
     user.ok("update")
     assert files_in(user.skills)["one/SKILL.md"][1]
+
+
+@needs_strace
+def test_changing_one_skill_opens_no_other(installed, registry, tmp_path):
+    installed.edit("pdf/SKILL.md", "Step 3 of pdf.", "Mine.")
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l15="New."), "skills/new/SKILL.md": skill("new")})
+    traced = ["strace", "-f", "-o", log := tmp_path / "opened", "-e", "trace=?open,openat"]
+    changes = ["save pdf", "update pdf", "fork pdf mine", "disable pdf", "undo", "remove pdf --force", "undo"]
+    for command in (*changes, f"install {registry.url} -s new"):
+        assert installed.run(*command.split(), through=traced).exit_code == 0
+        assert "skillpm.lock" in log.read_text() and "skills/xlsx" not in log.read_text(), command
