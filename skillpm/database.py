@@ -1,6 +1,7 @@
 """SQLite files: thousands of small objects cost one write, and a crash leaves all of them or none."""
 
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ class Database:
     def __init__(self, path: Path | None, schema: str, *, durable: bool) -> None:
         """Without a path, the database is gone once it is closed."""
         self._db = sqlite3.connect(path or "", timeout=600, isolation_level=None, check_same_thread=False)
+        self._turn = threading.Lock()  # threads that run the same SQL would share one prepared statement
         self.run(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
         if (found := self.value("PRAGMA user_version")) != 0:
             check_format(found, FORMAT, path)
@@ -40,7 +42,8 @@ class Database:
             original.backup(self._db)
 
     def run(self, sql: str, *values: object) -> list[Any]:
-        return self._db.execute(sql, values).fetchall()
+        with self._turn:
+            return self._db.execute(sql, values).fetchall()
 
     def value(self, sql: str, *values: object) -> Any:
         rows = self.run(sql, *values)
@@ -61,8 +64,8 @@ class Database:
             self.run("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?)", key, kind, size, data)
         elif self.size(key) is None:
             # Bound as a value, a large blob would be copied twice more in memory.
-            row = self._db.execute("INSERT INTO blobs VALUES (?, ?, ?, zeroblob(?))", (key, kind, size, len(data)))
-            with self._db.blobopen("blobs", "data", row.lastrowid or 0) as blob:
+            self.run("INSERT INTO blobs VALUES (?, ?, ?, zeroblob(?))", key, kind, size, len(data))
+            with self._db.blobopen("blobs", "data", self.value("SELECT rowid FROM blobs WHERE key = ?", key)) as blob:
                 blob.write(data)
 
     def get(self, key: str, piece: int = _LARGE) -> tuple[int, int, Iterable[bytes]]:

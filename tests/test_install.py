@@ -220,3 +220,13 @@ def test_a_project_called_skills_stages_inside_itself(user, registry, tmp_path):
     before = (tmp_path / "parent").stat().st_mtime_ns
     user.ok("install", "-p", registry.url, "-s", "pdf", "--dir", "skills")
     assert (tmp_path / "parent").stat().st_mtime_ns == before
+
+
+@pytest.mark.parametrize("where", ["url", "path"])
+def test_many_names_are_looked_up_side_by_side_in_one_repository(user, registry, where):
+    names = [f"s{n:03}" for n in range(200)]
+    registry.commit({f"skills/{name}/SKILL.md": skill(name) for name in names})
+    registry.git("gc", "-q")
+    user.ok("registry", "add", getattr(registry, where))
+    user.ok("install", *names)
+    assert [user.read(f"{name}/SKILL.md") for name in names] == [*map(skill, names)]

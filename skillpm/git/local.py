@@ -1,6 +1,7 @@
 """A repository on this machine, read where it lies."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -16,7 +17,8 @@ from skillpm.lazy import lazy
 class LocalRepository(Repository):
     def __init__(self, label: str, path: str) -> None:
         super().__init__(label)
-        with self._explained():
+        self._turn = threading.Lock()  # dulwich's open packs and their caches are not for threads to share
+        with self._access():
             self._repo: Any = Repo(path if os.path.exists(path) else path + ".git")
             if self._repo.object_format.name != "sha1":
                 raise ValueError("skillpm reads only SHA-1 repositories")
@@ -27,7 +29,7 @@ class LocalRepository(Repository):
     @lazy
     def _refs(self) -> Mapping[str, str]:
         refs = {}
-        with self._explained():
+        with self._access():
             for name, target in self._repo.get_refs().items():
                 with suppress(KeyError):  # a broken tag matters only to whoever asks for it
                     commit = self._repo.get_peeled(name) if b"/tags/" in name else target
@@ -35,13 +37,13 @@ class LocalRepository(Repository):
         return refs
 
     def load_commits(self, commits: Iterable[str]) -> None:
-        with self._explained():
+        with self._access():
             missing = [commit for commit in commits if commit.encode() not in self._repo.object_store]
         if missing:
             raise MissingCommit(self.label, missing[0])
 
     def read(self, key: str) -> bytes:
-        with self._explained():
+        with self._access():
             data: bytes = self._repo.object_store.get_raw(key.encode())[1]
         return data
 
@@ -49,9 +51,10 @@ class LocalRepository(Repository):
         self._repo.close()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _access(self) -> Iterator[None]:
         try:
-            yield
+            with self._turn:
+                yield
         except NotGitRepository:
             raise SkillpmError(f"Cannot read {self.label}: there is no git repository", "Check the path") from None
         except Exception as error:  # dulwich's errors for a damaged or unusual repository share no base class
