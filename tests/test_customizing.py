@@ -1,5 +1,6 @@
 """`save`, `resolve`, `fork`, `restore`, `undo` and `disable`."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,11 @@ PDF = "skills/pdf/SKILL.md"
 
 def work_copy(user, *options):
     return Path(user.run("resolve", "pdf", "--json", *options).json["work_copy"])
+
+
+def settle(work, line):
+    text = (work / "SKILL.md").read_text()
+    (work / "SKILL.md").write_text(re.sub(r"(?ms)^<{7,} .*?^>{7,} [^\n]*", line, text))
 
 
 def test_a_saved_edit_travels_and_is_carried_forward(user, project, registry, teammate):
@@ -375,3 +381,68 @@ def test_pinning_the_installed_version_ends_a_hold(user, registry):
     assert user.locked["pdf"]["asked"] == "1.0.0"
     user.run("resolve", "pdf", "--mine")
     assert user.locked["pdf"].get("asked") == "1.0.0"
+
+
+def test_a_side_keeps_the_round_that_was_settled_by_hand(held, registry):
+    held.ok("save")
+    held.edit("pdf/SKILL.md", "Step 15 of pdf.", "Unsaved.")
+    settle(work_copy(held), "By hand.")
+    held.fails(1, "resolve", "pdf", "--done")
+    held.ok("resolve", "pdf", "--mine")
+    assert held.read("pdf/SKILL.md") == skill("pdf", l3="By hand.", l9="Only mine.", l15="Unsaved.")
+
+
+def test_a_side_keeps_what_was_settled_before_the_live_copy_was_edited_again(held):
+    settle(work_copy(held), "By hand.")
+    held.edit("pdf/SKILL.md", "Step 15 of pdf.", "Meanwhile.")
+    held.fails(1, "resolve", "pdf", "--done")
+    held.ok("resolve", "pdf", "--mine")
+    assert held.read("pdf/SKILL.md") == skill("pdf", l3="By hand.", l9="Only mine.", l15="Meanwhile.")
+
+
+def test_an_outdated_work_copy_is_replaced_only_if_it_was_not_edited(held):
+    work = work_copy(held)
+    held.ok("save")
+    settle(work_copy(held), "By hand.")
+    held.edit("pdf/SKILL.md", "Only mine.", "Mine too.")
+    held.ok("save")
+    for options in ([], ["--done"]):
+        held.fails(1, "resolve", "pdf", *options, saying=f"Move {work} away")
+    assert "By hand." in (work / "SKILL.md").read_text()
+    work.rename(held.home / "kept")
+    assert work_copy(held) == work
+
+
+def test_resolve_does_not_install_what_upstream_took_back(held, registry):
+    work_copy(held)
+    registry.commit({PDF: skill("pdf")})
+    held.ok("update")
+    held.fails(2, "resolve", "pdf", "--mine", saying="not held back")
+
+
+def test_resolve_remembers_whose_copy_decides(held):
+    held.ok("install", "pdf", "-a", "claude-code")
+    write_files(held.home, {".claude/skills/pdf/SKILL.md": skill("pdf", l3="Another.")})
+    held.fails(1, "update")
+    settle(work_copy(held, "-a", "opencode"), "By hand.")
+    held.ok("resolve", "pdf", "--done")
+    assert "By hand." in (held.home / ".claude/skills/pdf/SKILL.md").read_text()
+
+
+def test_a_forced_undo_takes_the_copies_that_later_changes_made(installed, registry):
+    registry.commit({"skills/pdf/notes.md": "new\n"})
+    installed.ok("update")
+    installed.ok("disable", "pdf")
+    installed.ok("undo", "2", "--force")
+    installed.ok("sync")
+    installed.ok("install", "pdf", "-a", "claude-code")
+    installed.ok("undo", "1", "--force")
+    assert not list(installed.home.rglob("SKILL.md"))
+
+
+@pytest.mark.parametrize("command", ["update", "save", "restore", "disable"])
+def test_an_unknown_name_stops_no_other(installed, registry, command):
+    installed.write("pdf/mine.md", "mine\n")
+    registry.commit({"skills/pdf/notes.md": "new\n"})
+    unknown, pdf = installed.fails(2, command, "pdf", "nosuch", "--json").json["skills"]
+    assert unknown["status"] == "failed" and pdf["status"] in ("merged", "saved", "restored", "disabled")

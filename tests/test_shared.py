@@ -160,3 +160,37 @@ def test_a_shared_folder_that_moved_with_its_user_is_not_gone(user, registry):
     registry.commit()
     user.ok("update")
     assert "no longer has it" not in user.ok("update", "rules").text
+
+
+def test_undo_names_a_link_that_it_leaves_dead(user, linked):
+    user.ok("install", "pdf", "xlsx")
+    user.ok("remove", "pdf")
+    user.ok("remove", "xlsx")
+    assert "`rules`, which `skillpm update pdf` brings" in user.ok("undo", "3").err
+    user.ok("update", "pdf")
+    user.ok("remove", "terms")
+    user.ok("undo")
+    assert "linked to from `rules`" in user.ok("undo").err
+
+
+def test_resolve_says_that_siblings_wait_for_an_update(user, linked):
+    user.ok("install", "pdf")
+    user.edit("pdf/SKILL.md", "Step 3 of pdf.", "Mine.")
+    linked.commit({"skills/pdf/SKILL.md": skill("pdf", l1=LINK, l3="Theirs."), "skills/rules/b.md": "new\n"})
+    user.fails(1, "update")
+    assert "`skillpm update pdf` for what it links to: `rules`" in user.ok("resolve", "pdf", "--mine").out
+    user.ok("update", "pdf")
+    assert user.read("rules/b.md") == "new\n"
+
+
+def test_a_sibling_with_a_saved_edit_leaves_one_agent_quietly(user, linked):
+    user.ok("install", "pdf", "-a", "opencode", "-a", "claude-code")
+    user.write("rules/mine.md", "mine\n")
+    user.ok("save")
+    assert user.ok("remove", "pdf", "-a", "claude-code").err == ""
+    assert user.locked["rules"]["shared"] and not (user.home / ".claude/skills/rules").exists()
+
+
+def test_an_alias_cannot_take_its_own_siblings_folder(user, linked):
+    user.fails(1, "install", "pdf", "--as", "rules", saying="a folder that it links to")
+    assert user.installed == []

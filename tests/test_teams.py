@@ -320,3 +320,45 @@ def test_an_offline_update_never_goes_back_behind_a_teammates(user, project, reg
     project.git("pull", "-q", other.cwd, "main")
     user.fails(2, "update", "--offline", saying="not in the cache")
     assert user.read("pdf/SKILL.md") == skill("pdf", l15="New.")
+
+
+@pytest.fixture
+def overtaken(user, project, teammate):
+    """Gives a teammate who has edited Claude Code's copy, and then pulled what `user` did."""
+
+    def pull_after(*command):
+        user.ok("install", "pdf", "-a", "claude-code")
+        project.commit({".gitignore": ".agents/\n.claude/\n"})
+        (other := teammate(project)).ok("sync")
+        other.skills = other.cwd / ".claude/skills"
+        other.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
+        user.ok(*command)
+        project.commit()
+        git(other.cwd, "pull", "-q")
+        return other
+
+    return pull_after
+
+
+@pytest.mark.parametrize(("advice", "line"), [("save", "Mine."), ("restore", "Step 3 of pdf.")])
+def test_an_edited_skill_that_a_teammate_disabled_is_still_seen(overtaken, advice, line):
+    other = overtaken("disable", "pdf")
+    other.fails(1, "sync", saying=f"skillpm {advice} pdf")
+    other.fails(1, "remove", "pdf")
+    assert "+Mine." in other.ok("diff").out
+    other.ok(advice, "pdf")
+    other.ok("sync")
+    assert other.installed == []
+    other.ok("enable", "pdf")
+    assert other.read("pdf/SKILL.md") == skill("pdf", l3=line)
+
+
+@pytest.mark.parametrize(("advice", "left"), [(0, ["pdf"]), (1, [])])
+def test_an_edited_copy_for_an_agent_that_a_teammate_dropped_can_stay_or_go(overtaken, advice, left):
+    other = overtaken("remove", "pdf", "-a", "claude-code")
+    other.fails(1, "remove", "pdf")
+    hint = other.fails(1, "sync").err.partition("hint:")[2]
+    other.ok(*re.findall("`(?:skillpm )?(.*?)`", hint)[advice].split())
+    other.ok("sync")
+    assert other.installed == left and "pdf" in other.locked
+    assert all("Mine." in other.read(f"{name}/SKILL.md") for name in left)

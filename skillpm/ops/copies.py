@@ -124,10 +124,10 @@ def folders_for(ws: Workspace, name: str, folders: Iterable[str]) -> tuple[str, 
 
 
 def copies_of(ws: Workspace, name: str, entry: Entry) -> list[Copy]:
-    """Where the entry's content belongs. A project keeps no copy of a disabled skill."""
-    if entry.disabled and ws.scope.is_project:
-        return []
-    return [Copy(ws, name, folder, entry.pin, parked=entry.disabled) for folder in distinct(ws, entry.folders)]
+    """Where the entry's content belongs. Of a disabled skill, a project has only what `sync` has yet to remove."""
+    parked = entry.disabled and not ws.scope.is_project
+    copies = [Copy(ws, name, folder, entry.pin, parked=parked) for folder in distinct(ws, entry.folders)]
+    return [copy for copy in copies if parked or not entry.disabled or copy.tree]
 
 
 def strays(ws: Workspace) -> dict[str, list[Copy]]:

@@ -1,7 +1,7 @@
 """A change in the making: each skill's move is added whole or not at all, and the sum becomes one `Plan`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from skillpm.disk.places import tilde
 from skillpm.disk.store import digests_in
 from skillpm.errors import explain
 from skillpm.model.change import Change, file_change
-from skillpm.model.lockfile import Entry, dump_lockfile
+from skillpm.model.lockfile import Entries, Entry, dump_lockfile
 from skillpm.model.record import Memo, Plan, Record, Summary
 from skillpm.model.source import redact
 from skillpm.model.tree import File
@@ -61,6 +61,14 @@ class Draft:
             if not (cause := explain(error)):
                 raise
             self.failures.append(Outcome(redact(name), Status.FAILED, error=cause))
+
+    def chosen(self, names: Sequence[str]) -> Entries:
+        """The named skills, or all of them. A name that is not installed fails alone."""
+        found: dict[str, Entry] = {}
+        for given in names:
+            with self.attempt(given):
+                found.update([self.ws.entry(given)])
+        return found if names else self.ws.entries
 
     def plan(self) -> Plan:
         ws, moves, changed = self.ws, list(self.moves.values()), self.changed_entries

@@ -19,7 +19,8 @@ def current_content(
     """The locked pin, readable, and all that the user has made of it."""
     if any(copy.tree and (copy.base or entry.pin) != entry.pin for copy in copies):
         # Against the new pin, the old copy would look like an edit that takes back a teammate's update.
-        raise NeedsDecision(f"`{name}` is not in step with the lockfile", "Run `skillpm sync` first")
+        command = f"enable {name}" if entry.disabled and ws.scope.is_project else "sync"
+        raise NeedsDecision(f"`{name}` is not in step with the lockfile", f"Run `skillpm {command}` first")
     pin = ws.contents.attach(name, entry.pin)
     if not any(copy.tree for copy in copies):
         return pin, pin.expected

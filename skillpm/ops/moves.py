@@ -109,5 +109,9 @@ def _memos(name: str, old: Entry | None, entry: Entry | None, *, discards: bool)
     memos |= {(Memo.FOLDER, folder): True for folder in (entry.folders if entry else ())}
     same_upstream = old and entry and (old.pin.origin, old.pin.files) == (entry.pin.origin, entry.pin.files)
     if discards or not same_upstream:  # one side of any conflict is gone
-        memos |= {(Memo.HELD, name): None, (Memo.RESOLVING, name): None}
+        memos |= no_conflict(name)
     return memos
+
+
+def no_conflict(name: str) -> dict[tuple[Memo, str], None]:
+    return {(Memo.HELD, name): None, (Memo.RESOLVING, name): None}

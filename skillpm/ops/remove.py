@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from skillpm.disk.places import real
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
-from skillpm.ops.copies import copies_of, strays
+from skillpm.ops.copies import Copy, copies_of, strays
 from skillpm.ops.draft import Draft
 from skillpm.ops.follow import require_unedited
 from skillpm.ops.moves import move_to
 from skillpm.ops.outcome import Report, Status
-from skillpm.ops.sweep import sweep
+from skillpm.ops.sweep import sweep, warn_of_dead_links
 from skillpm.ops.targets import named_folders, usual_folders
 from skillpm.ops.workspace import Workspace
 
@@ -17,12 +17,12 @@ from skillpm.ops.workspace import Workspace
 def remove(ws: Workspace, names: Sequence[str], agents: Sequence[str], dirs: Sequence[str], *, force: bool) -> Report:
     folders = named_folders(ws, agents, dirs)
     with ws.changing() as draft:
-        for name in names:
-            with draft.attempt(name):
-                _remove(draft, name, folders, force=force)
-        for name, move in list(draft.moves.items()):
-            if not move.entry and (users := sorted(n for n, entry in draft.entries.items() if name in entry.needs)):
-                draft.add(move.warning(f"it is linked to from {quoted(users)}"))
+        left = strays(ws)
+        for given in names:
+            with draft.attempt(given):
+                name = ws.name_of(given) or given
+                _remove(draft, name, folders, left.get(name, ()), force=force)
+        warn_of_dead_links(draft)
         sweep(draft)
         removed = {change.path for move in draft.moves.values() for change in move.changes}
         for link in (ws.scope.resolve(folder) / name for folder in usual_folders(ws) for name in draft.moves):
@@ -31,18 +31,18 @@ def remove(ws: Workspace, names: Sequence[str], agents: Sequence[str], dirs: Seq
     return draft.report()
 
 
-def _remove(draft: Draft, given: str, folders: Sequence[str], *, force: bool) -> None:
-    ws = draft.ws
-    if not ws.name_of(given) and (copies := strays(ws).get(given)):
-        name, rest = given, None
-    else:
-        name, entry = ws.entry(given)
-        places = {ws.scope.resolve(folder) for folder in folders or entry.folders}
-        staying = tuple(folder for folder in entry.folders if ws.scope.resolve(folder) not in places)
-        if staying == entry.folders:
+def _remove(draft: Draft, name: str, folders: Sequence[str], left: Sequence[Copy], *, force: bool) -> None:
+    """`left` are the copies that the lockfile no longer lists."""
+    ws, rest = draft.ws, None
+    places = {*map(ws.scope.resolve, folders)}
+    copies = [copy for copy in left if not places or copy.home in places]
+    if name in ws.entries or not copies:
+        _, entry = ws.entry(name)
+        staying = tuple(folder for folder in entry.folders if places and ws.scope.resolve(folder) not in places)
+        if staying == entry.folders and not copies:
             raise SkillpmError(f"`{name}` is not in {quoted(folders)}", f"It is in {quoted(entry.folders)}")
         rest = entry._replace(folders=staying) if staying else None
-        copies = [copy for copy in copies_of(ws, name, entry) if copy.folder not in staying]
+        copies += [copy for copy in copies_of(ws, name, entry) if copy.folder not in staying]
     hint = (
         f"See the edits with `skillpm diff {name}`, or remove it anyway with `--force` (`skillpm undo` brings it back)"
     )

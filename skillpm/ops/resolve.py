@@ -33,6 +33,8 @@ class _Round(NamedTuple):
     conflicts: Any = ()
     saved: Any = None  # the saved edit once it is settled; until then, the round is about that
     mine: Any = None  # the live content that a round about unsaved edits started from
+    settled: Any = None  # that content and the answer to it, if the live copy was edited meanwhile
+    agent: str | None = None
 
 
 def resolve(ws: Workspace, given: str, agent: str | None, *, prefer: Side | None, done: bool) -> Report:
@@ -42,15 +44,19 @@ def resolve(ws: Workspace, given: str, agent: str | None, *, prefer: Side | None
         under_way = _round_under_way(ws, name, entry, work)
         fresh = _Round(held, entry.pin.edit_patch) if (held := ws.store.memo(Memo.HELD, name)) else None
         # A work copy stays with its own conflict, even if a later update has met a newer one.
-        state = (fresh or under_way) if prefer else (under_way or fresh)
+        state = fresh if prefer and fresh and under_way and fresh.hold != under_way.hold else under_way or fresh
         if not state or not (hold := Hold.from_json(name, state.hold, entry.pin)):
             raise SkillpmError(f"`{name}` is not held back", "`skillpm update` and `skillpm sync` say when one is")
+        if not under_way and not prefer:
+            _require_no_work_in(ws, name, work)
         if done and not under_way:
             raise SkillpmError(f"There is no current work copy of `{name}`", f"`skillpm resolve {name}` makes one")
         if under_way and not done and not prefer:
             draft.add(stay(ws, name, Status.HELD, conflicts=[Conflict(*fields) for fields in under_way.conflicts]))
         else:
-            _Resolver(draft, name, entry, work).run(hold, state, agent, prefer, done=done)
+            if work.exists() and not done:
+                draft.notes.append(f"The earlier work copy of `{name}` goes into history")
+            _Resolver(draft, name, entry, work).run(hold, state._replace(agent=agent or state.agent), prefer, done=done)
     report = draft.report()._replace(work_copy=str(work) if draft.moves[name].outcome.conflicts else None)
     return report if done else report.ignoring_conflicts()
 
@@ -62,19 +68,28 @@ def _round_under_way(ws: Workspace, name: str, entry: Entry, work: Path) -> _Rou
     return state if state.edit_patch == entry.pin.edit_patch and Hold.from_json(name, state.hold, entry.pin) else None
 
 
+def _require_no_work_in(ws: Workspace, name: str, work: Path) -> None:
+    """A work copy can outlive its conflict. Whatever skillpm put there is in the store; the rest is the user's."""
+    if not all(ws.store.has(file.digest) for file in (read_tree(work) or {}).values()):
+        raise NeedsDecision(
+            f"`{name}` has changed since its work copy was made, and that has edits of yours",
+            f"Move {work} away, run `skillpm resolve {name}`, and copy over what you still want",
+        )
+
+
 class _Resolver:
     def __init__(self, draft: Draft, name: str, entry: Entry, work: Path) -> None:
         self.draft, self.ws, self.name, self.entry, self.work = draft, draft.ws, name, entry, work
 
-    def run(self, hold: Hold, state: _Round, agent: str | None, prefer: Side | None, *, done: bool) -> None:
+    def run(self, hold: Hold, state: _Round, prefer: Side | None, *, done: bool) -> None:
         ws, name, entry = self.ws, self.name, self.entry
         pin = ws.contents.attach(name, entry.pin)
         copies = copies_of(ws, name, entry)
-        base, mine = edits_in_one(ws, copies, agent) if any(copy.tree for copy in copies) else (pin, pin.expected)
+        base, mine = edits_in_one(ws, copies, state.agent) if any(c.tree for c in copies) else (pin, pin.expected)
         answer = self._answer(state) if done else None
         if hold.upstream:
             upstream = ws.contents.attach(name, hold.upstream)
-            if done:
+            if done or state.saved:
                 saved = self._tree(state.saved) or with_line_ends_of(self._tree(state.presented), answer or {})
             elif (merge := carry_saved(pin, upstream, prefer)).conflicts:
                 return self._present(state, merge)
@@ -83,18 +98,19 @@ class _Resolver:
             check_recordable(name, saved, is_skill=SKILL_MD in upstream.files)
             entry = ws.contents.sealed(entry._replace(pin=upstream, needs=tuple(hold.needs)), saved)
             pin = entry.pin
+        start, goal = map(self._tree, state.settled) if state.settled else (base.expected, pin.expected)
         if answer is not None and state.mine is not None:
             # Whatever was done to the live copy in the meantime is one more edit to merge.
-            merge = merge_trees(self._tree(state.mine), mine, answer)
-        else:
-            merge = merge_trees(base.expected, mine, pin.expected, prefer)
-        if merge.conflicts:
-            ws.contents.remember(mine.values())
+            start, goal = self._tree(state.mine), answer
+            state = state._replace(settled=[state.mine, tree_to_json(answer)])
+        if (merge := merge_trees(start, mine, goal, prefer)).conflicts:
+            ws.contents.remember([*mine.values(), *(answer or {}).values()])
             return self._present(state._replace(saved=tree_to_json(pin.expected), mine=tree_to_json(mine)), merge)
         self._write_work_copy(None)
         move = move_to(ws, name, entry, Status.RESOLVED, dict.fromkeys(copies, merge.tree), discards=True)
-        lacking = [need for need in entry.needs if need not in (*ws.entries, *self.entry.needs)]
-        return self.draft.add(move.noting(*(f"it now links to `{n}`, which `skillpm update` brings" for n in lacking)))
+        if hold.upstream and (stale := [n for n in entry.needs if n not in ws.entries or ws.entries[n].shared]):
+            move = move.noting(f"run `skillpm update {name}` for what it links to: {quoted(stale)}")
+        return self.draft.add(move)
 
     def _tree(self, fields: Any) -> Tree:
         return tree_from_json(fields, self.ws.store.read) or {}

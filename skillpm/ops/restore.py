@@ -13,7 +13,7 @@ from skillpm.plan.layers import base_of
 
 def restore(ws: Workspace, names: Sequence[str], *, upstream: bool) -> Report:
     with ws.changing() as draft:
-        for name, entry in ws.chosen(names).items():
+        for name, entry in draft.chosen(names).items():
             with draft.attempt(name):
                 _restore(draft, name, entry, upstream=upstream)
     return draft.report()

@@ -14,7 +14,7 @@ from skillpm.ops.workspace import Workspace
 def save(ws: Workspace, names: Sequence[str], agent: str | None) -> Report:
     with ws.changing() as draft:
         ws.require_lockfile()
-        for name, entry in ws.chosen(names).items():
+        for name, entry in draft.chosen(names).items():
             with draft.attempt(name):
                 _save(draft, name, entry, agent)
     return draft.report()

@@ -19,13 +19,18 @@ def with_siblings(draft: Draft, move: Move, found: Found, allowed: Allowed) -> l
     name, entry, moves = move.outcome.name, move.entry, [move]
     if not entry or not entry.needs or move.outcome.status is Status.HELD:
         return moves
-    siblings, met = list(found.siblings), {name, found.origin.name}
+    siblings, met = list(found.siblings), {found.origin.name}
     for sibling in siblings:
         if sibling.origin.name not in met:
+            if sibling.origin.name == name:
+                raise NeedsDecision(
+                    f"`{name}` is also the name of a folder that it links to",
+                    "Choose another name, or give `--no-deps`",
+                )
             met.add(sibling.origin.name)
             moves += filter(None, [_share(draft, sibling, name, entry, allowed)])
             siblings += sibling.siblings
-    unserved = sorted({*entry.needs} - {*met, *draft.moves})
+    unserved = sorted({*entry.needs} - {name, *met, *draft.moves})
     return moves + [gone(draft.ws, need) for need in unserved if (kept := draft.entry(need)) and kept.shared]
 
 

@@ -1,7 +1,8 @@
-"""Shared folders go with their last user, unless they were edited."""
+"""After a change, links between skills: a shared folder goes with its last user, and a dead link is named."""
 
 from collections.abc import Iterator
 
+from skillpm.errors import quoted
 from skillpm.model.lockfile import linked_from
 from skillpm.ops.copies import Copy, copies_of
 from skillpm.ops.draft import Draft
@@ -11,15 +12,26 @@ from skillpm.ops.outcome import Status
 
 def sweep(draft: Draft) -> None:
     # First, because one that stays still needs whatever it links to.
-    for name, copies, _ in _unneeded(draft):
+    for name, copies, folders in _unneeded(draft):
         entry = draft.ws.entries[name]
-        if entry.pin.edit_patch or any(copy.edits for copy in copies):
+        if (entry.pin.edit_patch and not folders) or any(copy.edits for copy in copies):
             kept = move_to(draft.ws, name, entry._replace(shared=False), Status.UNCHANGED, {})
-            draft.add(kept.warning("nothing links to it any more, but it stays because you edited it"))
+            where = f" in {quoted(copy.folder for copy in copies)}" if folders else ""
+            draft.add(kept.warning(f"nothing links to it any more{where}, but it stays because you edited it"))
     for name, copies, folders in _unneeded(draft):
         with draft.attempt(name):
             rest = draft.ws.entries[name]._replace(folders=folders) if folders else None
             draft.add(move_to(draft.ws, name, rest, Status.REMOVED, dict.fromkeys(copies)))
+
+
+def warn_of_dead_links(draft: Draft) -> None:
+    loaded = {name: entry for name, entry in draft.entries.items() if not entry.disabled}
+    linking = {name: entry.needs for name, entry in loaded.items() if entry.needs}
+    for name, move in list(draft.moves.items()):
+        if name not in loaded and (users := sorted(user for user, needs in linking.items() if name in needs)):
+            draft.add(move.warning(f"it is linked to from {quoted(users)}"))
+        elif absent := [need for need in linking.get(name, ()) if not draft.entry(need)]:
+            draft.add(move.warning(f"it links to {quoted(absent)}, which `skillpm update {name}` brings"))
 
 
 def _unneeded(draft: Draft) -> Iterator[tuple[str, list[Copy], tuple[str, ...]]]:

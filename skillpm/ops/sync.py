@@ -1,5 +1,7 @@
 """`sync`."""
 
+import os
+import shlex
 from collections.abc import Sequence
 
 from skillpm.errors import NeedsDecision
@@ -33,7 +35,7 @@ def sync(ws: Workspace) -> Report:
             hint = f"It left the lockfile. `skillpm fork {name} NEW` keeps it; `remove --force` drops it"
             for copy in left.get(name, ()):
                 with draft.attempt(name):
-                    require_unedited(copy, hint)
+                    require_unedited(copy, _hint_for_one(copy) if name in entries else hint)
             leaving = [copy for copy in left.get(name, ()) if not copy.edits]
             with draft.attempt(name):
                 if entry := entries.get(name):
@@ -46,6 +48,11 @@ def sync(ws: Workspace) -> Report:
                         raise NeedsDecision(f"Cannot remove `{name}`: it has your saved edits", hint)
                     draft.add(move_to(draft.ws, name, None, Status.REMOVED, dict.fromkeys(leaving)))
     return draft.report()
+
+
+def _hint_for_one(copy: Copy) -> str:
+    which = f"{copy.name} --dir {shlex.quote(os.path.relpath(copy.home))}"
+    return f"That folder left the lockfile. `skillpm install {which}` keeps it; `remove {which} --force` drops it"
 
 
 def _sync(draft: Draft, name: str, entry: Entry, leaving: Sequence[Copy]) -> Move:

@@ -4,12 +4,11 @@ from contextlib import suppress
 
 from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.model.lockfile import Entry, Pin
-from skillpm.model.record import Memo
 from skillpm.model.tree import Tree, differences, same
 from skillpm.ops.copies import copies_of
 from skillpm.ops.draft import Draft
 from skillpm.ops.follow import advance, follow
-from skillpm.ops.moves import Move, stay
+from skillpm.ops.moves import Move, no_conflict, stay
 from skillpm.ops.outcome import Status
 from skillpm.ops.request import Allowed
 from skillpm.ops.workspace import Workspace
@@ -30,12 +29,13 @@ def keep(draft: Draft, name: str, found: Found, entry: Entry) -> Move:
     ws = draft.ws
     if entry == ws.entries.get(name) and all(copy.is_in_step for copy in copies_of(ws, name, entry)):
         # "Up to date" says that the source was asked.
-        return stay(ws, name, Status.UNCHANGED if ws.offline else Status.UP_TO_DATE)._replace(
-            memos={(Memo.HELD, name): None}
-        )
-    ws.contents.remember(found.tree.values())
-    earlier = draft.moves[name].outcome.warnings if name in draft.moves else ()
-    return follow(ws, name, _with_needs(entry, found)).warning(*earlier)
+        move = stay(ws, name, Status.UNCHANGED if ws.offline else Status.UP_TO_DATE)
+    else:
+        ws.contents.remember(found.tree.values())
+        earlier = draft.moves[name].outcome.warnings if name in draft.moves else ()
+        move = follow(ws, name, _with_needs(entry, found)).warning(*earlier)
+    # Upstream may have taken back the very change that was held.
+    return move if move.outcome.status is Status.HELD else move._replace(memos={**move.memos, **no_conflict(name)})
 
 
 def replace(draft: Draft, name: str, found: Found, entry: Entry, allowed: Allowed) -> Move:

@@ -1,6 +1,6 @@
 """`undo`: a recorded change with before and after exchanged. It is a change like any other, and can be undone too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
 from skillpm.disk.places import data_folder
@@ -10,27 +10,32 @@ from skillpm.model.change import Change
 from skillpm.model.paths import is_litter
 from skillpm.model.record import Memo, Record
 from skillpm.model.tree import File, differences
+from skillpm.ops.copies import copies_of
 from skillpm.ops.draft import Draft
-from skillpm.ops.moves import Move, patch_change
+from skillpm.ops.moves import Move, move_to, patch_change
 from skillpm.ops.outcome import Outcome, Report, Status
+from skillpm.ops.sweep import warn_of_dead_links
 from skillpm.ops.workspace import Workspace
 
 
 def undo(ws: Workspace, number: int | None, *, force: bool) -> Report:
     with ws.changing() as draft:
-        past = next((past for past in ws.store.history() if number in (None, past.number)), None)
+        history = ws.store.history()
+        past = next((past for past in history if number in (None, past.number)), None)
         if past is None:
             what = "nothing to undo" if number is None else f"no change number {number}"
             raise SkillpmError(f"There is {what} in the {ws.scope.name} scope", "See `skillpm history`")
         record = ws.store.record(past.number)
-        if (since := list(_changed_since(ws, record))) and not force:
+        later = {name for change in history if change.number > past.number for name in change.skills}
+        if (since := list(_changed_since(ws, record, later))) and not force:
             raise NeedsDecision(
                 f"Cannot undo `{past.command}`: {quoted(since)} changed since",
                 "Undo it anyway with `--force`, which moves those changes into history",
             )
         changes = [change for change in map(_reversed, record.changes) if change.before != change.after]
-        draft.other_changes += [*changes, *_lacking_patches(ws, record)]
+        draft.other_changes += [*changes, *_later_copies(ws, record), *_lacking_patches(ws, record)]
         _add_moves(draft, record, past.skills)
+        warn_of_dead_links(draft)
         # Later changes may rely on the other kinds.
         draft.memos |= {key: value for key, value in record.memos.items() if key[0] not in (Memo.FOLDER, Memo.OUTSIDE)}
         # What it takes off the disk may be the user's: a `.git`, or a conflict that was settled by hand.
@@ -42,7 +47,8 @@ def undo(ws: Workspace, number: int | None, *, force: bool) -> Report:
     return draft.report()
 
 
-def _changed_since(ws: Workspace, record: Record) -> Iterator[str]:
+def _changed_since(ws: Workspace, record: Record, later: Set[str]) -> Iterator[str]:
+    """`later` are the skills that later changes touched."""
     for change in record.changes:
         for path, _ in differences(change.after or {}, read_tree(change.path, change.after) or {}):
             yield ws.scope.show(change.path / path)
@@ -50,13 +56,23 @@ def _changed_since(ws: Workspace, record: Record) -> Iterator[str]:
         f"{ws.lock_name}: {name}" for name, (_, after) in record.entries.items() if ws.entries.get(name) != after
     )
     if leaving := {name for name, (before, _) in record.entries.items() if before is None}:
-        others = {name: entry for name, entry in ws.entries.items() if name not in record.entries}
+        others = {name: entry for name, entry in ws.entries.items() if name in later and name not in record.entries}
         yield from (f"{name}, which links to it" for name, entry in others.items() if leaving & {*entry.needs})
 
 
 def _reversed(change: Change) -> Change:
     whole = change.whole or change.before is None
     return change._replace(before=read_tree(change.path, change.after, whole=whole), after=change.before, whole=whole)
+
+
+def _later_copies(ws: Workspace, record: Record) -> Iterator[Change]:
+    """An entry that comes back over later changes has no place for the copies that those made."""
+    covered = {change.path for change in record.changes}
+    for name, sides in record.entries.items():
+        if (now := ws.entries.get(name)) and now != sides[1]:
+            known = covered | {copy.path for entry in sides if entry for copy in copies_of(ws, name, entry)}
+            made = [copy for copy in copies_of(ws, name, now) if copy.path not in known and copy.started_from]
+            yield from move_to(ws, name, None, Status.REMOVED, dict.fromkeys(made)).changes
 
 
 def _lacking_patches(ws: Workspace, record: Record) -> Iterator[Change]:

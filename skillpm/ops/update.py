@@ -21,7 +21,7 @@ def update(ws: Workspace, names: Sequence[str], allowed: Allowed, *, preview: bo
     with ws.changing(preview=preview) as draft:
         ws.require_lockfile()
         # A shared folder comes along with the skills that link to it.
-        chosen = {name: entry for name, entry in ws.chosen(names).items() if names or not entry.shared}
+        chosen = {name: entry for name, entry in draft.chosen(names).items() if names or not entry.shared}
         for name, upstream in check_upstream(ws, chosen).items():
             with draft.attempt(name):
                 draft.add(*_update(draft, name, upstream, allowed, named=bool(names)))
