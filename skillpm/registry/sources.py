@@ -50,7 +50,7 @@ class Sources:
                 snapshot = Snapshot(source, repository, lambda: repository.root(commit), commit)
             else:
                 snapshot = self._open_local(source)
-            self._catalogs[key] = Catalog(snapshot)
+            self._catalogs.setdefault(key, Catalog(snapshot))  # another thread may have been first
         return self._catalogs[key]
 
     def _open_local(self, source: Source) -> Snapshot:
