@@ -1,5 +1,6 @@
 """SQLite files: thousands of small objects cost one write, and a crash leaves all of them or none."""
 
+import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -54,6 +55,11 @@ class Database:
         self.run("BEGIN IMMEDIATE")
         with self._db:
             yield
+
+    def lacking(self, keys: Iterable[str]) -> list[str]:
+        """In one query, since each locks and unlocks the file."""
+        sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT key FROM blobs)"
+        return [key for (key,) in self.run(sql, json.dumps(wanted))] if (wanted := sorted(set(keys))) else []
 
     def size(self, key: str) -> int | None:
         size: int | None = self.value("SELECT size FROM blobs WHERE key = ?", key)

@@ -77,10 +77,10 @@ class Store:
     def write(self, plan: Plan, token: str) -> None:
         """`token` names the change until it has been made. A plan with no steps leaves nothing in history."""
         replaced = [file for step in plan.steps for change in step for file in (change.before or {}).values()]
+        files = {file.digest: file for file in (*replaced, *plan.keep)}
         with self._db.transaction():
-            for file in (*plan.keep, *replaced):
-                if not self.has(file.digest):
-                    self._db.put(file.digest, data := file.read(), len(data))
+            for digest in self._db.lacking(files):
+                self._db.put(digest, data := files[digest].read(), len(data))
             self._set(self._scope, plan.memos)
             if plan.steps:
                 number, time, command, skills, holds_edits = plan.summary

@@ -55,7 +55,8 @@ class _Swap(NamedTuple):
         if self.in_place:
             shutil.copy2(self.live, self.old, follow_symlinks=False)
         if self.new:
-            os.makedirs(os.path.dirname(self.live), exist_ok=True)
+            if not isdir(parent := os.path.dirname(self.live)):
+                os.makedirs(parent)
             os.replace(self.new, self.live)
 
     def back(self) -> None:
@@ -169,7 +170,8 @@ def _stage(changes: Sequence[Change], swaps: dict[Path, _Swap], stages: set[Path
         folder.mkdir()
     for change in changes:
         if target := swaps[change.path].new:
-            status.info("Writing %s", change.path.name)
+            if ITSELF not in (change.after or ()):  # a receipt or a lockfile is no news
+                status.info("Writing %s", change.path.name)
             written += stage(change, Path(target))
     flush(written)
 

@@ -53,6 +53,9 @@ class Cache(Database):
             self._fresh[key], self._room = (kind, data), self._room - size
         return key
 
+    def lacking(self, keys: Iterable[str]) -> list[str]:
+        return super().lacking(key for key in keys if key not in self._fresh)
+
     def size(self, key: str) -> int | None:
         return len(self._fresh[key][1]) if key in self._fresh else super().size(key)
 

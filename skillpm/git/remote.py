@@ -72,12 +72,12 @@ class RemoteRepository(Repository):
     def load_commits(self, commits: Iterable[str]) -> None:
         commits = set(commits) - self._commits
         with self._turn:
-            if missing := self._missing(commits):
+            if missing := self._cache.lacking(commits):
                 self._try_fetch(missing, depth=1, have=self._cache.note("newest"))
-            if missing and self._missing(missing):
+            if missing and self._cache.lacking(missing):
                 # Older servers send only what a ref points at. The commit may lie in the history of one.
                 self.load_history(self.refs().values())
-            self._commits |= commits - set(lost := self._missing(missing))
+            self._commits |= commits - set(lost := self._cache.lacking(missing))
             if lost:
                 raise MissingCommit(self.label, lost[0])
             if missing:
@@ -92,14 +92,11 @@ class RemoteRepository(Repository):
 
     def load(self, keys: Iterable[str]) -> None:
         with self._turn:
-            if missing := self._missing(keys):
+            if missing := self._cache.lacking(keys):
                 self._try_fetch(missing, depth=None)
-            if missing and self._missing(missing):
+            if missing and self._cache.lacking(missing):
                 # The server no longer filters, or does not send single blobs.
                 self._fetch(sorted(self._commits), depth=1, blobs=True)
-
-    def _missing(self, keys: Iterable[str]) -> list[str]:
-        return sorted(key for key in set(keys) if self._cache.size(key) is None)
 
     def _try_fetch(self, wants: list[str], *, depth: int | None, have: str | None = None) -> None:
         self._ask("head")  # so that a refusal below can only be about `wants`
