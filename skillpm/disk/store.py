@@ -9,7 +9,7 @@ from skillpm.database import Database
 from skillpm.disk.places import data_folder
 from skillpm.errors import SkillpmError
 from skillpm.model.record import Memo, Memos, Plan, Record, Summary
-from skillpm.model.tree import digest_of
+from skillpm.model.tree import Tree, digest_of
 
 KEPT_CHANGES = 100
 _SLACK = 20  # collecting unused content reads every record, so it is done in batches
@@ -41,8 +41,8 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
-    def has(self, digest: str) -> bool:
-        return self._db.size(digest) is not None
+    def holds(self, tree: Tree) -> bool:
+        return not self._db.lacking(file.digest for file in tree.values())
 
     def get(self, digest: str) -> bytes | None:
         data = b"".join(self._db.get(digest, -1)[2])

@@ -56,7 +56,7 @@ class _Swap(NamedTuple):
             shutil.copy2(self.live, self.old, follow_symlinks=False)
         if self.new:
             if not isdir(parent := os.path.dirname(self.live)):
-                os.makedirs(parent)
+                os.makedirs(parent, exist_ok=True)
             os.replace(self.new, self.live)
 
     def back(self) -> None:

@@ -157,7 +157,7 @@ class Contents:
         return self._ws.sources.open(origin.source, pin.commit).at(origin.path, origin.name)
 
     def lacks(self, pin: Pin) -> bool:
-        return not pin.content_patch and not all(self._ws.store.has(file.digest) for file in pin.files.values())
+        return not pin.content_patch and not self._ws.store.holds(pin.files)
 
     def prefetch(self, pins: Iterable[Pin]) -> None:
         """Fetch together what would otherwise be fetched skill by skill. Failures show when a file is read."""

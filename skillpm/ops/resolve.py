@@ -70,7 +70,7 @@ def _round_under_way(ws: Workspace, name: str, entry: Entry, work: Path) -> _Rou
 
 def _require_no_work_in(ws: Workspace, name: str, work: Path) -> None:
     """A work copy can outlive its conflict. Whatever skillpm put there is in the store; the rest is the user's."""
-    if not all(ws.store.has(file.digest) for file in (read_tree(work) or {}).values()):
+    if not ws.store.holds(read_tree(work) or {}):
         raise NeedsDecision(
             f"`{name}` has changed since its work copy was made, and that has edits of yours",
             f"Move {work} away, run `skillpm resolve {name}`, and copy over what you still want",
