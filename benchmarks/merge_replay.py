@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from skillpm.merge.tree import merge_trees
 from skillpm.model.tree import SKILL_MD, File, to_crlf, to_lf
-from skillpm.plan.merge import merge_trees
 
 PAGE = re.compile(rb"(---\n)(.*?\n)(---\n.*)", re.DOTALL)
 DESCRIPTION = re.compile(rb"^description:.*\n(?:\n*[ \t].*\n)*", re.MULTILINE)

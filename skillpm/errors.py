@@ -1,6 +1,7 @@
 """The errors that users see: a cause, a next step and an exit code."""
 
 import errno
+import shlex
 from collections.abc import Iterable
 
 _HINTS = {
@@ -52,6 +53,11 @@ def quoted(names: Iterable[object], most: int = 5) -> str:
     items = [f"`{name}`" for name in names]
     rest = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
+
+
+def command(*words: object) -> str:
+    """A skillpm command for a hint, quoted so that it is safe to paste whatever a name holds."""
+    return f"`{shlex.join(['skillpm', *map(str, words)])}`"
 
 
 def check_format(found: object, supported: int, where: object) -> None:

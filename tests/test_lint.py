@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from skillpm.hosts.lint_rules import RULES
+from skillpm.checks.lint_rules import RULES
 from tests.support.world import Link, skill, write_files
 
 HIVE = """\

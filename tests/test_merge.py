@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
+from skillpm.merge.tree import Conflict, merge_trees, unsettled
 from skillpm.model.paths import check_paths
 from skillpm.model.tree import File, Mode, to_crlf
-from skillpm.plan.merge import Conflict, merge_trees, unsettled
 
 BOM = "\ufeff"
 
@@ -247,5 +247,5 @@ def test_a_merged_file_stays_private():
 
 
 def test_importing_the_merge_loads_no_heavy_library():
-    check = "import sys, skillpm.plan.merge; sys.exit(bool({'yaml', 'merge3', 'rapidfuzz'} & set(sys.modules)))"
+    check = "import sys, skillpm.merge.tree; sys.exit(bool({'yaml', 'merge3', 'rapidfuzz'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -6,11 +6,11 @@ from itertools import count
 
 import pytest
 
+from skillpm.merge.lines import opcodes
+from skillpm.merge.tree import merge_trees, unsettled
 from skillpm.model.paths import collisions
 from skillpm.model.skill import read_skill
 from skillpm.model.tree import File, Mode, to_crlf
-from skillpm.plan.lines import opcodes
-from skillpm.plan.merge import merge_trees, unsettled
 
 REPEATED = ["", "", "```", "=======", "<<<<<<< HEAD", "- item"]
 FRESH = ["text {}", "text {}", "# Heading {}", "- a longer item {}"]

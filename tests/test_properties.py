@@ -6,11 +6,11 @@ import re
 import pytest
 
 from skillpm.errors import SkillpmError
+from skillpm.merge.patch import apply_patch, make_patch, revert_patch
 from skillpm.model.lockfile import Entry, Pin, dump_lockfile, parse_lockfile
 from skillpm.model.skill import read_skill, renamed, split
 from skillpm.model.source import Kind, Origin, Source, parse_spec, redact
 from skillpm.model.tree import File, Mode, digest_of, digests_of, to_lf
-from skillpm.plan.patch import apply_patch, make_patch, revert_patch
 from tests.support.world import files_in, skill
 
 PIECES = [
@@ -64,7 +64,7 @@ def test_a_lockfile_reads_back_and_any_damage_is_a_plain_error():
     rng = random.Random(2)
     origin = Origin(Source(Kind.GIT, "https://example.invalid/r"), "a/b", "b", "^1")
     for _ in range(1500):
-        entries = {"s": Entry(Pin(origin, random_tree(rng), "a" * 40, changes=random_tree(rng)), ("f",), ("t",))}
+        entries = {"s": Entry(Pin(origin, random_tree(rng), "a" * 40, edited_files=random_tree(rng)), ("f",), ("t",))}
         text = dump_lockfile(entries).decode()
         assert parse_lockfile(text.encode(), "lock") == entries
         value = rng.choice(list(re.finditer(r'"[^"]*"|\[[^]]*]|{[^{}]*}|\d', text)))

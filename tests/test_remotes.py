@@ -104,7 +104,7 @@ def test_githubs_token_reaches_github_alone_through_an_https_proxy(user, registr
 
 
 def test_a_proxy_is_used_unless_the_host_is_exempt(user, registry, server):
-    user.env["http_proxy"] = server.url
+    user.env |= {"http_proxy": server.url, "no_proxy": ""}
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/team/skills"
@@ -214,6 +214,7 @@ def test_a_malformed_extra_header_is_not_quoted(user, registry):
 
 @pytest.mark.parametrize("character", "/#?")
 def test_a_proxys_password_is_in_no_error(user, registry, server, character):
+    user.env["no_proxy"] = ""
     user.env["http_proxy"] = server.url.replace("//", f"//me:{SECRET}{character}more@")
     assert SECRET not in user.fails(2, "install", registry.url, "--all", saying="Percent-encode").text
 

@@ -17,7 +17,7 @@ from skillpm.model.source import redact
 from skillpm.progress import log, status
 
 if TYPE_CHECKING:
-    from skillpm.ops.workspace import Workspace
+    from skillpm.engine.workspace import Workspace
 
 R = TypeVar("R")
 
@@ -41,7 +41,7 @@ def flag(*names: str, help: str, panel: str | None = None) -> Any:
 
 def _complete(source: str) -> Callable[[str], list[str]]:
     def complete(incomplete: str) -> list[str]:
-        from skillpm.ops import completion
+        from skillpm.commands import completion
 
         return completion.names(source, incomplete)
 
@@ -127,7 +127,7 @@ class Command(NamedTuple):
 
     def _workspace(self, shared: dict[str, bool]) -> "Workspace":
         from skillpm.disk.places import Scope
-        from skillpm.ops.workspace import Workspace
+        from skillpm.engine.workspace import Workspace
 
         scope = Scope.find(project=shared["project"], user=shared["user"])
         log.debug("Using %s", scope.lockfile)

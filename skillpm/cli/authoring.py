@@ -8,11 +8,11 @@ from skillpm.cli.app import Format, FormatOption, Panel, argument, command, flag
 from skillpm.cli.terminal import annotate, count, say, warn
 
 if TYPE_CHECKING:
-    from skillpm.ops.audit import Audited
-    from skillpm.ops.lint import Linted
-    from skillpm.ops.new import Created
-    from skillpm.ops.pack import Packed
-    from skillpm.ops.workspace import Workspace
+    from skillpm.commands.audit import Audited
+    from skillpm.commands.lint import Linted
+    from skillpm.commands.new import Created
+    from skillpm.commands.pack import Packed
+    from skillpm.engine.workspace import Workspace
 
 
 def _show_created(created: "Created") -> None:
@@ -28,7 +28,7 @@ def new(
     single_file: Annotated[bool, flag("--single-file", help="Write NAME.md instead of a folder.")] = False,
 ) -> "Created":
     """Start a skill."""
-    from skillpm.ops import new as op
+    from skillpm.commands import new as op
 
     return op.new(ws, name, single_file=single_file)
 
@@ -57,7 +57,7 @@ def lint(
     format: FormatOption = Format.TEXT,
 ) -> "Linted":
     """Find what would make a host drop or misread a skill."""
-    from skillpm.ops import lint as op
+    from skillpm.commands import lint as op
 
     return op.lint(ws, paths or (), spec=spec)
 
@@ -82,7 +82,7 @@ def audit(
     format: FormatOption = Format.TEXT,
 ) -> "Audited":
     """Point out hidden text, risky commands and binaries."""
-    from skillpm.ops import audit as op
+    from skillpm.commands import audit as op
 
     return op.audit(ws, skills or ())
 
@@ -106,6 +106,6 @@ def pack(
     ] = None,
 ) -> "Packed":
     """Make a reproducible zip of a skill."""
-    from skillpm.ops import pack as op
+    from skillpm.commands import pack as op
 
     return op.pack(ws, path, output)

@@ -13,10 +13,10 @@ from skillpm.cli.terminal import complain, count, is_interactive, say, table, wa
 from skillpm.errors import SkillpmError
 
 if TYPE_CHECKING:
-    from skillpm.ops.diff import Diffs
-    from skillpm.ops.history import History
-    from skillpm.ops.outcome import Report
-    from skillpm.ops.workspace import Workspace
+    from skillpm.commands.diff import Diffs
+    from skillpm.commands.history import History
+    from skillpm.engine.outcome import Report
+    from skillpm.engine.workspace import Workspace
 
 _DIFF_COLOURS = {"+++ ": "bold", "--- ": "bold", "diff ": "bold", "@@": "cyan", "+": "green", "-": "red"}
 
@@ -42,7 +42,7 @@ def diff(
     upstream: Annotated[bool, flag("--upstream", help="Show what upstream changed instead.")] = False,
 ) -> "Diffs":
     """Show your edits as a unified diff."""
-    from skillpm.ops import diff as op
+    from skillpm.commands import diff as op
 
     return op.diff(ws, names or (), upstream=upstream)
 
@@ -50,7 +50,7 @@ def diff(
 @command("save", panel=Panel.CUSTOMIZE, example="save pdf-tools", show=show_report, changes=True, fetches=True)
 def save(ws: "Workspace", names: AnyNames = None, agent: Decider = None) -> "Report":
     """Record your edits, so that verify passes and sync reproduces them."""
-    from skillpm.ops import save as op
+    from skillpm.commands import save as op
 
     return op.save(ws, names or (), agent)
 
@@ -95,7 +95,7 @@ def resolve(
     agent: Decider = None,
 ) -> "Report":
     """Settle a held-back update, by hand in a work copy or by side."""
-    from skillpm.ops import resolve as op
+    from skillpm.commands import resolve as op
 
     if done + mine + theirs > 1:
         raise SkillpmError("`--done`, `--mine` and `--theirs` exclude each other", "Give one of them")
@@ -107,7 +107,7 @@ def fork(
     ws: "Workspace", name: Name, new: Annotated[str, argument("NEW", "The fork's name.")], agent: Decider = None
 ) -> "Report":
     """Make your own copy under a new name; it remembers its origin."""
-    from skillpm.ops import fork as op
+    from skillpm.commands import fork as op
 
     return op.fork(ws, name, new, agent)
 
@@ -117,7 +117,7 @@ def restore(
     ws: "Workspace", names: Names, upstream: Annotated[bool, flag("--upstream", help="Drop saved edits too.")] = False
 ) -> "Report":
     """Drop unsaved edits, back to what the lockfile says."""
-    from skillpm.ops import restore as op
+    from skillpm.commands import restore as op
 
     return op.restore(ws, names, upstream=upstream)
 
@@ -129,7 +129,7 @@ def undo(
     force: Force = False,
 ) -> "Report":
     """Take back a change. An undo can be undone too."""
-    from skillpm.ops import undo as op
+    from skillpm.commands import undo as op
 
     return op.undo(ws, number, force=force)
 
@@ -165,6 +165,6 @@ def history(
     ] = None,
 ) -> "History":
     """List the changes that can be undone."""
-    from skillpm.ops import history as op
+    from skillpm.commands import history as op
 
     return op.history(ws) if before is None else op.forget(ws, before)

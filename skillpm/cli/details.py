@@ -11,8 +11,8 @@ from skillpm.cli.terminal import count, say, warn, wrap
 from skillpm.errors import SkillpmError
 
 if TYPE_CHECKING:
-    from skillpm.ops.info import Info
-    from skillpm.ops.workspace import Workspace
+    from skillpm.commands.info import Info
+    from skillpm.engine.workspace import Workspace
 
 _INDENT = 15
 
@@ -73,8 +73,8 @@ def _show_info(info: "Info") -> None:
 
 def _show(result: Any) -> None:
     from skillpm.cli.hosting import show_roles
-    from skillpm.ops.info import Info
-    from skillpm.ops.verify import Verification
+    from skillpm.commands.info import Info
+    from skillpm.commands.verify import Verification
 
     if isinstance(result, Info):
         _show_info(result)
@@ -94,9 +94,9 @@ def info(
     check: Annotated[bool, flag("--check", help="Verify it too; without a name, all that is installed.")] = False,
 ) -> object:
     """Show one skill: its source, tools, references, scripts and needs."""
-    from skillpm.ops import info as op
-    from skillpm.ops import rolebox
-    from skillpm.ops.verify import verify
+    from skillpm.commands import info as op
+    from skillpm.commands import rolebox
+    from skillpm.commands.verify import verify
 
     if name is None:
         if not check:

@@ -9,10 +9,10 @@ from skillpm.cli.app import Agents, Panel, argument, command, flag
 from skillpm.cli.terminal import complain, count, say, table, warn
 
 if TYPE_CHECKING:
-    from skillpm.ops.compose import Composition
-    from skillpm.ops.rolebox import RoleInfo, Roles
-    from skillpm.ops.which import Which
-    from skillpm.ops.workspace import Workspace
+    from skillpm.commands.compose import Composition
+    from skillpm.commands.rolebox import RoleInfo, Roles
+    from skillpm.commands.which import Which
+    from skillpm.engine.workspace import Workspace
 
 RoleOption = Annotated[Path | None, typer.Option("--role", metavar="DIR", help="The folder of a rolebox role.")]
 
@@ -44,7 +44,7 @@ def which(
     agents: Agents = None,
 ) -> "Which":
     """Show where an agent or a role looks for a skill, and which copy it loads."""
-    from skillpm.ops import which as op
+    from skillpm.commands import which as op
 
     return op.which(ws, name, role, agents or ())
 
@@ -90,7 +90,7 @@ def compose(
     role: RoleOption = None,
 ) -> "Composition":
     """Show how skills combine: their references, conflicts and tools."""
-    from skillpm.ops import compose as op
+    from skillpm.commands import compose as op
 
     return op.compose(ws, names or (), role)
 
@@ -141,6 +141,6 @@ def rolebox_info(
     check: Annotated[bool, flag("--check", help="Compare its folder with the digest in rolebox's lockfile.")] = False,
 ) -> "Roles":
     """Show roles that rolebox installed, and check their integrity."""
-    from skillpm.ops import rolebox as op
+    from skillpm.commands import rolebox as op
 
     return op.info(role, check=check)

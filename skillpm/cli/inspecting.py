@@ -9,10 +9,10 @@ from skillpm.cli.app import AnyNames, Format, FormatOption, Panel, argument, com
 from skillpm.cli.terminal import annotate, complain, count, say, table, warn
 
 if TYPE_CHECKING:
-    from skillpm.ops.listing import Listing, Row
-    from skillpm.ops.search import Matches
-    from skillpm.ops.verify import Verification
-    from skillpm.ops.workspace import Workspace
+    from skillpm.commands.list import Listing, Row
+    from skillpm.commands.search import Matches
+    from skillpm.commands.verify import Verification
+    from skillpm.engine.workspace import Workspace
 
 _STATE_COLOURS = {"clean": "green", "saved": "green", "missing": "red", "disabled": "dim", "unmanaged": "dim"}
 _PROBLEMS = {
@@ -62,10 +62,10 @@ def list_(
 ) -> "Listing":
     """List installed skills, and whether you have edited them."""
     if everywhere:
-        from skillpm.ops.everywhere import list_everywhere
+        from skillpm.commands.everywhere import list_everywhere
 
         return list_everywhere(ws)
-    from skillpm.ops.listing import list_skills
+    from skillpm.commands.list import list_skills
 
     return list_skills(ws)
 
@@ -108,7 +108,7 @@ def verify(
     format: FormatOption = Format.TEXT,
 ) -> "Verification":
     """Check every file against the lockfile: the gate for CI."""
-    from skillpm.ops import verify as op
+    from skillpm.commands import verify as op
 
     return op.verify(ws, names or (), strict=strict)
 
@@ -137,6 +137,6 @@ def search(
     limit: Annotated[int, typer.Option(metavar="N", help="Show at most this many; 0 for all.")] = 0,
 ) -> "Matches":
     """Find skills in your registries, best match first."""
-    from skillpm.ops import search as op
+    from skillpm.commands import search as op
 
     return op.search(ws, words or (), refresh=refresh, limit=max(limit, 0))

@@ -12,9 +12,9 @@ from skillpm.cli.terminal import is_interactive, plain, progress, shorten
 from skillpm.errors import SkillpmError
 
 if TYPE_CHECKING:
-    from skillpm.ops.outcome import Report
-    from skillpm.ops.workspace import Workspace
-    from skillpm.registry.offer import Offer
+    from skillpm.engine.outcome import Report
+    from skillpm.engine.workspace import Workspace
+    from skillpm.sources.entry import CatalogEntry
 
 HiddenText = Annotated[bool, flag("--allow-hidden-text", help="Go on although a skill has invisible text.")]
 
@@ -55,14 +55,14 @@ def install(
     force: Force = False,
 ) -> "Report":
     """Install skills, and lock their content."""
-    from skillpm.ops import install as op
-    from skillpm.ops.lookup import Selection
-    from skillpm.ops.request import Allowed, Placement
+    from skillpm.commands import install as op
+    from skillpm.engine.request import Allowed, Placement
+    from skillpm.sources.lookup import Selection
 
     placement, allowed = Placement(agents or (), dirs or (), alias, no_deps), Allowed(force, hidden_text)
     selection = Selection(skills or (), everything, ref, _pick if is_interactive() else None)
     if role:
-        from skillpm.ops.roles import install_role
+        from skillpm.commands.roles import install_role
 
         return install_role(ws, role, specs or (), selection, placement, allowed)
     if not specs:
@@ -70,7 +70,7 @@ def install(
     return op.install(ws, specs, selection, placement, allowed)
 
 
-def _pick(offers: Sequence["Offer"]) -> Sequence["Offer"]:
+def _pick(offers: Sequence["CatalogEntry"]) -> Sequence["CatalogEntry"]:
     import shutil
 
     import questionary
@@ -93,8 +93,8 @@ def _pick(offers: Sequence["Offer"]) -> Sequence["Offer"]:
 @command("update", panel=Panel.INSTALL, example="update", show=show_report, changes=True, fetches=True)
 def update(ws: "Workspace", names: AnyNames = None, hidden_text: HiddenText = False) -> "Report":
     """Move to the newest allowed upstream, and merge your edits."""
-    from skillpm.ops import update as op
-    from skillpm.ops.request import Allowed
+    from skillpm.commands import update as op
+    from skillpm.engine.request import Allowed
 
     return op.update(ws, names or (), Allowed(hidden_text=hidden_text))
 
@@ -102,7 +102,7 @@ def update(ws: "Workspace", names: AnyNames = None, hidden_text: HiddenText = Fa
 @command("outdated", panel=Panel.INSTALL, example="outdated", show=show_report, fetches=True)
 def outdated(ws: "Workspace", names: AnyNames = None) -> "Report":
     """Show what an update would bring, and whether it would merge."""
-    from skillpm.ops import update as op
+    from skillpm.commands import update as op
 
     return op.outdated(ws, names or ())
 
@@ -110,7 +110,7 @@ def outdated(ws: "Workspace", names: AnyNames = None) -> "Report":
 @command("sync", panel=Panel.INSTALL, example="sync -p", show=show_report, changes=True, fetches=True)
 def sync(ws: "Workspace") -> "Report":
     """Bring the disk to the lockfile, and merge your edits."""
-    from skillpm.ops import sync as op
+    from skillpm.commands import sync as op
 
     return op.sync(ws)
 
@@ -120,7 +120,7 @@ def sync(ws: "Workspace") -> "Report":
 )
 def remove(ws: "Workspace", names: Names, agents: Agents = None, dirs: Dirs = None, force: Force = False) -> "Report":
     """Remove skills, from every agent or from some."""
-    from skillpm.ops import remove as op
+    from skillpm.commands import remove as op
 
     return op.remove(ws, names, agents or (), dirs or (), force=force)
 
@@ -141,7 +141,7 @@ def adopt(
     dirs: Dirs = None,
 ) -> "Report":
     """Take over skills that another tool or a person installed."""
-    from skillpm.ops import adopt as op
+    from skillpm.commands import adopt as op
 
     return op.adopt(ws, names or (), source, agents or (), dirs or ())
 
@@ -149,7 +149,7 @@ def adopt(
 @command("disable", panel=Panel.INSTALL, example="disable pdf-tools", show=show_report, changes=True)
 def disable(ws: "Workspace", names: Names) -> "Report":
     """Hide skills from agents, and keep their edits."""
-    from skillpm.ops.switch import switch
+    from skillpm.commands.switch import switch
 
     return switch(ws, names, disabled=True)
 
@@ -157,6 +157,6 @@ def disable(ws: "Workspace", names: Names) -> "Report":
 @command("enable", panel=Panel.INSTALL, example="enable pdf-tools", show=show_report, changes=True, fetches=True)
 def enable(ws: "Workspace", names: Names) -> "Report":
     """Bring disabled skills back."""
-    from skillpm.ops.switch import switch
+    from skillpm.commands.switch import switch
 
     return switch(ws, names, disabled=False)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from skillpm.cli.terminal import complain, count, say, warn
 
 if TYPE_CHECKING:
-    from skillpm.ops.outcome import Outcome, Report
+    from skillpm.engine.outcome import Outcome, Report
 
 # What was done, what would be done, and the colour.
 _WORDS = {

@@ -10,11 +10,11 @@ from skillpm.cli.reports import show_report
 from skillpm.cli.terminal import Text, say, table
 
 if TYPE_CHECKING:
-    from skillpm.ops.agents import KnownAgents
-    from skillpm.ops.cache import CacheState
-    from skillpm.ops.outcome import Report
-    from skillpm.ops.registries import Registries
-    from skillpm.ops.workspace import Workspace
+    from skillpm.commands.agents import KnownAgents
+    from skillpm.commands.cache import CacheState
+    from skillpm.commands.registry import Registries
+    from skillpm.engine.outcome import Report
+    from skillpm.engine.workspace import Workspace
 
 
 def _show_agents(known: "KnownAgents") -> None:
@@ -33,7 +33,7 @@ def _show_agents(known: "KnownAgents") -> None:
 @command("agents", panel=Panel.HOSTS, example="agents", show=_show_agents, scoped=False)
 def agents(ws: "Workspace") -> "KnownAgents":
     """List the agents that skillpm knows, and their folders."""
-    from skillpm.ops.agents import list_agents
+    from skillpm.commands.agents import list_agents
 
     return list_agents(ws)
 
@@ -54,7 +54,7 @@ def add_registry(
     ] = None,
 ) -> "Report":
     """Add a registry. Yours come before the built-in one."""
-    from skillpm.ops import registries as op
+    from skillpm.commands import registry as op
 
     return op.add_registry(ws, source, name)
 
@@ -68,7 +68,7 @@ def _show_registries(known: "Registries") -> None:
 )
 def list_registries(ws: "Workspace") -> "Registries":
     """List the registries."""
-    from skillpm.ops import registries as op
+    from skillpm.commands import registry as op
 
     return op.list_registries(ws)
 
@@ -76,7 +76,7 @@ def list_registries(ws: "Workspace") -> "Registries":
 @command("registry remove", panel=Panel.HOSTS, example="registry remove anthropics", show=show_report, changes=True)
 def remove_registry(ws: "Workspace", name: Annotated[str, argument("NAME", "A registry.", "registries")]) -> "Report":
     """Remove a registry. The skills from it stay."""
-    from skillpm.ops import registries as op
+    from skillpm.commands import registry as op
 
     return op.remove_registry(ws, name)
 
@@ -91,7 +91,7 @@ def _show_cache(cache: "CacheState") -> None:
 @command("cache dir", panel=Panel.HOSTS, example="cache dir", show=_show_cache, scoped=False)
 def cache_dir(ws: "Workspace") -> "CacheState":
     """Print the cache's folder."""
-    from skillpm.ops import cache as op
+    from skillpm.commands import cache as op
 
     return op.show_cache()
 
@@ -99,6 +99,6 @@ def cache_dir(ws: "Workspace") -> "CacheState":
 @command("cache clean", panel=Panel.HOSTS, example="cache clean", show=_show_cache, changes=True, scoped=False)
 def cache_clean(ws: "Workspace") -> "CacheState":
     """Empty the cache. Bases and history are not in it."""
-    from skillpm.ops import cache as op
+    from skillpm.commands import cache as op
 
     return op.clean_cache(dry_run=ws.dry_run)

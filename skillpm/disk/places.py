@@ -7,7 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import SkillpmError, command
+from skillpm.lazy import lazy
 from skillpm.model.paths import path_fault
 
 LOCKFILE = "skillpm.lock"
@@ -74,6 +75,14 @@ class Scope:
             if root and root != config_folder():
                 return cls(root, is_project=True)
         return cls(config_folder(), is_project=False)
+
+    def command(self, *words: object) -> str:
+        """A command for a hint, with `-p` or `-g` if it would otherwise act on another scope."""
+        return command(*words, *self._option)
+
+    @lazy
+    def _option(self) -> list[str]:
+        return [] if Scope.find().key == self.key else ["-p" if self.is_project else "-g"]
 
     def _resolve(self, text: str) -> Path:
         """The real place of a path as the lockfile spells it."""

@@ -12,7 +12,7 @@ from skillpm.hosts.rolebox_digest import icu_order
 from skillpm.model.document import YamlError, read_yaml
 from skillpm.model.skill import read_skill
 from skillpm.model.tree import SKILL_MD, Tree, decode, digest_of
-from skillpm.registry.offer import Json
+from skillpm.sources.entry import Json
 
 PROJECT_RECORDS = ("skills-lock.json", "apm.lock.yaml")
 

@@ -29,18 +29,18 @@ class Pin(NamedTuple):
     tag: str | None = None
     tree_id: str | None = None  # git's id for `files`: while upstream has the same one, there is no update
     version: str | None = None
-    title: str | None = None  # the `name:` in its frontmatter, where that is not upstream's name for the folder
+    declared_name: str | None = None  # the `name:` in its frontmatter, where that is not upstream's name for the folder
     rename: str | None = None
-    changes: Mapping[str, File | None] = {}  # what the new name and the saved edit make of `files`
+    edited_files: Mapping[str, File | None] = {}  # what the new name and the saved edit make of `files`
     edit_patch: str | None = None  # the digest of the patch that holds the saved edit
     content_patch: str | None = None  # likewise for `files`, where they cannot be fetched again
 
     @property
     def expected(self) -> Tree:
         """What a copy with no unsaved edit holds."""
-        if not self.changes:
+        if not self.edited_files:
             return self.files
-        return {path: file for path, file in {**self.files, **self.changes}.items() if file}
+        return {path: file for path, file in {**self.files, **self.edited_files}.items() if file}
 
     @property
     def patches(self) -> dict[str, str | None]:
@@ -52,7 +52,7 @@ class Pin(NamedTuple):
 
     @property
     def digests(self) -> set[str]:
-        return {file.digest for file in (*self.files.values(), *self.changes.values()) if file}
+        return {file.digest for file in (*self.files.values(), *self.edited_files.values()) if file}
 
 
 class Entry(NamedTuple):
@@ -179,11 +179,11 @@ def pin_to_json(name: str, pin: Pin) -> dict[str, Any]:
         "commit": pin.commit,
         "tree": pin.tree_id,
         "skill_version": pin.version,
-        "title": pin.title,
+        "title": pin.declared_name,
         "rename": pin.rename,
         "content_patch": pin.content_patch,
         "edit_patch": pin.edit_patch,
-        "changes": {path: file and _file_text(file) for path, file in sorted(pin.changes.items())},
+        "changes": {path: file and _file_text(file) for path, file in sorted(pin.edited_files.items())},
         "files": {path: _file_text(file) for path, file in sorted(pin.files.items())},
     }
     return {key: value for key, value in fields.items() if value}
@@ -209,9 +209,9 @@ def pin_from_json(name: str, fields: Any) -> Pin:
         tag=_optional(fields, "tag", str),
         tree_id=_git_id(fields, "tree"),
         version=_optional(fields, "skill_version", str),
-        title=_optional(fields, "title", str),
+        declared_name=_optional(fields, "title", str),
         rename=_optional(fields, "rename", str),
-        changes={path: None if text is None else _parse_file(text) for path, text in changes.items()},
+        edited_files={path: None if text is None else _parse_file(text) for path, text in changes.items()},
         edit_patch=_optional(fields, "edit_patch", str),
         content_patch=_optional(fields, "content_patch", str),
     )

@@ -14,6 +14,12 @@ _GIT = {
     **{f"GIT_{role}_NAME": "test" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "test@example.invalid" for role in ("AUTHOR", "COMMITTER")},
 }
+# A test that names a real host by mistake reaches a closed port instead.
+_NO_NETWORK = {
+    "GIT_SSH_COMMAND": "false",
+    "no_proxy": "127.0.0.1,localhost",
+    **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), "http://127.0.0.1:9"),
+}
 
 
 class Executable(str):
@@ -106,7 +112,7 @@ class User:
         home.mkdir(parents=True, exist_ok=True)
         self.skills = home / ".config/opencode/skills"
         self.lockfile = home / ".config/skillpm/skillpm.lock"
-        self.env = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8", **_GIT}
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8", **_GIT, **_NO_NETWORK}
         # Named outright, so that macOS puts everything where Linux does.
         for kind, folder in {"CONFIG": ".config", "DATA": ".local/share", "CACHE": ".cache"}.items():
             self.env[f"XDG_{kind}_HOME"] = str(home / folder)

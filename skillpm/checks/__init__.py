@@ -1,0 +1,1 @@
+"""What can be wrong with a skill: lint rules, the specification, and the audit."""

@@ -1,0 +1,94 @@
+"""`audit`: of installed skills, of files on disk, or of what an `install` would bring."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm.checks.audit import audit_tree
+from skillpm.commands.authored import holdings_of
+from skillpm.disk.places import show_path
+from skillpm.engine.copies import copies_of
+from skillpm.engine.workspace import Workspace
+from skillpm.errors import SkillpmError
+from skillpm.model.links import outward_links
+from skillpm.model.tree import SKILL_MD, Tree
+
+
+class Concern(NamedTuple):
+    skill: str
+    path: str
+    line: int | None
+    rule: str
+    message: str
+
+
+class Audited(NamedTuple):
+    skills: int
+    files: int
+    findings: Sequence[Concern]
+
+    @property
+    def exit_code(self) -> int:
+        return int(bool(self.findings))
+
+
+class _Subject(NamedTuple):
+    name: str
+    where: str  # its folder or its single file, for a message
+    tree: Tree
+    is_file: bool = False
+
+
+def audit(ws: Workspace, given: Sequence[str]) -> Audited:
+    if not given and not ws.entries:
+        hint = "Name a skill or a path, as in `skillpm audit .`"
+        raise SkillpmError(f"{ws.lock_name} lists no skills, so there is nothing to audit", hint)
+    subjects = {subject.where: subject for text in given or ws.entries for subject in _subjects(ws, text)}
+    if not subjects:
+        raise SkillpmError("There is no skill to audit", "Give a skill's name or folder")
+    # Keyed by place, because a skill inside another is seen twice.
+    findings = {
+        (path, finding.line, finding.rule): Concern(name, path, finding.line, finding.rule, finding.message)
+        for name, where, tree, is_file in subjects.values()
+        for finding in audit_tree(tree)
+        for path in [where if is_file else os.path.normpath(os.path.join(where, finding.path))]
+    }
+    files = sum(len(subject.tree) for subject in subjects.values())
+    return Audited(len({subject.name for subject in subjects.values()}), files, list(findings.values()))
+
+
+def _subjects(ws: Workspace, text: str) -> Iterator[_Subject]:
+    if "/" not in text and (name := ws.name_of(text)):
+        return _installed(ws, name)
+    if os.path.exists(os.path.expanduser(text)) and not text.lower().endswith(".zip"):
+        return _on_disk(ws, text)
+    return _offered(ws, text)
+
+
+def _installed(ws: Workspace, name: str) -> Iterator[_Subject]:
+    """The copies as they are now, edits and all. Where there is none, what `sync` or `enable` would write."""
+    entry = ws.entries[name]
+    copies = [copy for copy in copies_of(ws, name, entry) if copy.tree]
+    yield from (_Subject(name, str(copy), copy.tree) for copy in copies)
+    if not copies:
+        yield _Subject(name, name, ws.contents.attach(name, entry.pin).expected)
+
+
+def _on_disk(ws: Workspace, text: str) -> Iterator[_Subject]:
+    for skill in holdings_of(ws, text).skills:
+        tree, refusal = skill.read(ws)
+        yield _Subject(skill.name, show_path(skill.path), tree, skill.path == skill.file)
+        for shared in skill.open(ws).siblings if not refusal and outward_links(tree) else ():
+            if SKILL_MD not in shared.tree:  # no skill of its own, yet it is installed along
+                yield _Subject(skill.name, show_path(Path(skill.path.parent, shared.origin.name)), shared.tree)
+
+
+def _offered(ws: Workspace, text: str) -> Iterator[_Subject]:
+    from skillpm.sources.lookup import Selection, look_up, open_chosen
+    from skillpm.sources.skill import prefetch
+
+    founds = [open_chosen(ws.sources, hit) for hit in look_up(ws.sources, text, Selection(everything=True))]
+    prefetch(founds, siblings=True)
+    for found in [*founds, *(sibling for named in founds for sibling in named.siblings)]:
+        yield _Subject(found.origin.name, found.origin.path or found.origin.name, found.tree)

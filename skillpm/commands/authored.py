@@ -1,0 +1,115 @@
+"""The skills and roles that a path stands for, as they are on disk now: committed or not, readable or not."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm.disk.places import real, tilde
+from skillpm.disk.reading import read_tree
+from skillpm.engine.workspace import Workspace
+from skillpm.errors import SkillpmError
+from skillpm.git.project import checkout_around
+from skillpm.hosts.role import ROLE_YAML
+from skillpm.model.paths import parents
+from skillpm.model.skill import read_skill
+from skillpm.model.source import Kind, Source
+from skillpm.model.tree import SKILL_MD, File, Tree
+from skillpm.sources.addresses import local_address
+from skillpm.sources.skill import UpstreamSkill
+from skillpm.sources.snapshot import join
+
+# Kubernetes and Ansible have files called `role.yaml` too.
+_ROLEBOX_KEY = re.compile(rb"^(?:skills|opencode_skills|subagents|prompt|prompt_file):", re.MULTILINE)
+
+
+class Authored(NamedTuple):
+    file: Path  # its `SKILL.md`, or the single file that it is
+
+    @property
+    def path(self) -> Path:
+        return self.file.parent if self.file.name.lower() == SKILL_MD.lower() else self.file
+
+    @property
+    def name(self) -> str:
+        return self.file.stem if self.path == self.file else self.path.name
+
+    def open(self, ws: Workspace) -> UpstreamSkill:
+        """As `install` would find it in the repository, or else the `skills` folder, that holds it."""
+        root = checkout_around(self.file.parent) or Path(local_address(self.path).source.location)
+        inside = "/".join(self.path.relative_to(root).parts)
+        return ws.sources.open(Source(Kind.LOCAL, str(root))).at(inside, self.name)
+
+    def read(self, ws: Workspace) -> tuple[Tree, SkillpmError | None]:
+        """What `install` would write; or else what is on disk, and why `install` would refuse it."""
+        refusal = None
+        try:
+            if SKILL_MD in (tree := self.open(ws).tree):
+                return tree, None
+        except SkillpmError as error:
+            refusal = error
+        files = read_tree(self.path) if self.path != self.file else None
+        return {**(files or {}), SKILL_MD: File.of(self.file.read_bytes())}, refusal
+
+
+class Holdings(NamedTuple):
+    skills: list[Authored]
+    roles: list[Path]  # their folders
+
+
+def holdings_of(ws: Workspace, text: str) -> Holdings:
+    """What lies at or below a path. A path inside a skill stands for that skill. Finding nothing is an error."""
+    if not (path := real(text)).exists():
+        raise SkillpmError(f"{text} does not exist", "Check the path")
+    if path.is_file() and os.path.basename(text) == SKILL_MD:  # which may itself be a link
+        return Holdings([Authored(real(os.path.dirname(text)) / SKILL_MD)], [])
+    if path.is_dir() or path.name == ROLE_YAML:
+        found = _scan(ws, path if path.is_dir() else path.parent)
+        if found.skills or found.roles:
+            return found
+    is_markdown = path.suffix == ".md" and path.is_file()
+    if not (is_markdown and path.parent.name == "skills") and (around := _around(path)):
+        return Holdings([around], [])
+    if is_markdown:
+        return Holdings([Authored(path)], [])
+    hint = f"Give a folder that has a {SKILL_MD} or {ROLE_YAML} at any depth, or a skill's `.md` file"
+    raise SkillpmError(f"There is no skill or role in {tilde(path)}", hint)
+
+
+def _around(path: Path) -> Authored | None:
+    for folder in path.parents:
+        if (folder / SKILL_MD).is_file():
+            return Authored(folder / SKILL_MD)
+        if os.path.lexists(folder / ".git"):
+            break
+    return None
+
+
+def _scan(ws: Workspace, root: Path) -> Holdings:
+    catalog = ws.sources.catalog(Source(Kind.LOCAL, str(root)), None)
+    folders = set(catalog.scan.folders)
+    files = [root / folder / SKILL_MD for folder in folders]
+    roles = []
+    for folder, name, _ in catalog.snapshot.walk():
+        if any(above in folders for above in parents(join(folder, name)) if above):
+            continue  # it belongs to a skill
+        path = root / folder / name
+        if name == ROLE_YAML and path.is_file() and (not folder or _ROLEBOX_KEY.search(path.read_bytes())):
+            roles.append(path.parent)
+        elif folder not in folders and (name.lower() == SKILL_MD.lower() or join(folder, name) in catalog.scan.others):
+            files += _loose(path)
+    outermost = [role for role in roles if not (role.parent.name == "subagents" and role.parent.parent in roles)]
+    return Holdings([Authored(file) for file in sorted(set(files)) if file.is_file()], sorted(outermost))
+
+
+def _loose(path: Path) -> Iterator[Path]:
+    """A link to a skill, or Markdown that means to be one. A registry passes over a broken one; its author must not."""
+    if (path / SKILL_MD).is_file():
+        yield real(path) / SKILL_MD
+    elif path.suffix.lower() == ".md" and path.is_file():
+        placed = path.parent.name == "skills" or path.name.lower() == SKILL_MD.lower()
+        skill = read_skill(path.read_bytes())
+        broken = any(fault.rule != "frontmatter-missing" for fault in skill.faults)
+        if placed and path.name.lower() != "readme.md" and (skill.name or skill.description or broken):
+            yield real(path)

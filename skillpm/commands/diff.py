@@ -1,0 +1,76 @@
+"""`diff`."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from skillpm.checks.review import review
+from skillpm.engine.copies import copies_of
+from skillpm.engine.layers import base_of
+from skillpm.engine.workspace import Workspace
+from skillpm.errors import SkillpmError
+from skillpm.merge.patch import unified_diff
+from skillpm.model.change import ITSELF
+from skillpm.model.lockfile import Entries
+from skillpm.model.tree import Difference, Tree, decode, differences
+
+
+class SkillDiff(NamedTuple):
+    name: str
+    folder: str | None  # None for upstream
+    files: Sequence[Difference] = ()
+    review: Sequence[str] = ()
+    diff: str = ""
+    error: SkillpmError | None = None
+
+
+class Diffs(NamedTuple):
+    skills: Sequence[SkillDiff]
+
+    @property
+    def exit_code(self) -> int:
+        return max((skill.error.exit_code for skill in self.skills if skill.error), default=0)
+
+
+def diff(ws: Workspace, names: Sequence[str], *, upstream: bool) -> Diffs:
+    ws.require_lockfile()
+    found = (_upstream if upstream else _local)(ws, ws.chosen(names))
+    return Diffs([skill for skill in found if skill.files or skill.error])
+
+
+def _compare(name: str, folder: str | None, old: Tree, new: Tree) -> SkillDiff:
+    text = decode(unified_diff(old, new, f"{name}/"))
+    return SkillDiff(name, folder, differences(old, new), review(old, new), text)
+
+
+def _local(ws: Workspace, entries: Entries) -> Iterator[SkillDiff]:
+    for name, entry in entries.items():
+        try:
+            shown: list[Tree] = []
+            for copy in copies_of(ws, name, entry):
+                if ITSELF in copy.tree:
+                    copy.require_record()
+                if copy.tree and copy.tree not in shown:
+                    shown.append(copy.tree)
+                    yield _compare(name, str(copy), base_of(copy.readable_base()), copy.tree)
+            if not shown and entry.pin.edit_patch:
+                pin = ws.contents.attach(name, entry.pin)
+                yield _compare(name, None, base_of(pin), pin.expected)
+        except SkillpmError as error:
+            yield SkillDiff(name, None, error=error)
+
+
+def _upstream(ws: Workspace, entries: Entries) -> Iterator[SkillDiff]:
+    from skillpm.engine.upstream import Absent, check_upstream
+
+    for name, found in check_upstream(ws, entries).items():
+        try:
+            if isinstance(found, SkillpmError):
+                raise found
+            if isinstance(found, Absent):
+                if len(entries) == 1:
+                    raise SkillpmError(f"Cannot compare `{name}` with upstream: {found}")
+            elif not found.is_unchanged_from(entries[name].pin):
+                ws.contents.remember(found.tree.values())
+                yield _compare(name, None, ws.contents.attach(name, entries[name].pin).files, found.tree)
+        except SkillpmError as error:
+            yield SkillDiff(name, None, error=error)

@@ -1,0 +1,75 @@
+"""`list --all`: the skills of every scope, managed or not, and what shadows what."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from skillpm.commands.list import Listing, Row, State, row_of
+from skillpm.disk.places import Scope, real
+from skillpm.disk.reading import skill_files
+from skillpm.engine.copies import distinct
+from skillpm.engine.folders import usual_folders
+from skillpm.engine.workspace import Workspace
+from skillpm.hosts.agents import Agent, desirecore_agents
+from skillpm.hosts.loading import DESIRECORE, OPENCODE, scanned_folders
+from skillpm.hosts.visible import Seen, contenders, current_project, seen_by, skill_at
+from skillpm.model.record import Memo
+
+_SCOPES = ("project", "agent", "global")
+
+
+def list_everywhere(ws: Workspace) -> Listing:
+    project = current_project()
+    scopes = [*([Scope(project, is_project=True)] if project else []), Scope.find(user=True)]
+    spaces = [ws if scope.key == ws.scope.key else ws.enter_context(Workspace(scope)) for scope in scopes]
+    # Keyed by real path, so that a folder is listed once however many links lead to it.
+    rows = {path: row for space in spaces for path, row in _managed(space)}
+    for space in spaces:
+        rows = dict(_unmanaged(space, rows)) | rows
+    inner = list(desirecore_agents(ws.agents).values())
+    own_folders = {real(agent.user) for agent in inner if agent.user}
+    rows = {path: row._replace(scope="agent") if path.parent in own_folders else row for path, row in rows.items()}
+    for agent in (ws.agents[DESIRECORE], *inner, ws.agents[OPENCODE]):
+        for path, shadow in _shadows(agent, project, rows, spaces[0].scope) if agent.is_present else ():
+            rows[path] = rows[path]._replace(shadowed_by=rows[path].shadowed_by or shadow)
+    listed = sorted(rows.values(), key=lambda row: (row.name, _SCOPES.index(row.scope), row.folders))
+    return Listing(ws.scope.name, ws.lock_name, listed, everywhere=True)
+
+
+def _managed(ws: Workspace) -> Iterator[tuple[Path, Row]]:
+    held = ws.store.memos(Memo.HELD) if ws.entries else {}
+    for name, entry in ws.entries.items():
+        for folder in distinct(ws, entry.folders):
+            yield real(ws.scope.resolve(folder) / name), row_of(ws, name, entry._replace(folders=(folder,)), held)
+
+
+def _unmanaged(ws: Workspace, known: Mapping[Path, Row]) -> Iterator[tuple[Path, Row]]:
+    scope, folders = ws.scope, [ws.scope.resolve(folder) for folder in usual_folders(ws)]
+    for agent in (ws.agents[OPENCODE], ws.agents[DESIRECORE]):
+        far = scanned_folders(agent, None)
+        folders += [f for f in scanned_folders(agent, scope.root) if f not in far] if scope.is_project else far
+    files = [file for folder in dict.fromkeys(folders) for file in skill_files(folder)]
+    # The folder itself comes last, and so is listed rather than a link to it.
+    for file in sorted(files, key=lambda file: real(file.parent) == file.parent):
+        if (path := real(file.parent)) not in known:
+            home = file.parent.parent
+            spelled = home.relative_to(scope.root).as_posix() if scope.is_project else scope.show(home)
+            yield path, Row(file.parent.name, skill_at(file).version, None, State.UNMANAGED, scope.name, [spelled])
+
+
+def _shadows(agent: Agent, project: Path | None, rows: Mapping[Path, Row], scope: Scope) -> Iterator[tuple[Path, str]]:
+    by_name: dict[str, list[Seen]] = {}
+    for seen in seen_by(agent, project):
+        if not seen.dropped and real(seen.file.parent) in rows:
+            by_name.setdefault(seen.name, []).append(seen)
+    how = "some of the time: opencode picks one at random" if agent.name == OPENCODE else f"for {agent.name}"
+    for namesakes in by_name.values():
+        loaded = [real(seen.file.parent) for seen in contenders(agent, namesakes)]
+        for path in (real(seen.file.parent) for seen in namesakes):
+            if rivals := [other for other in loaded if other != path and not _are_twins(rows[path], rows[other])]:
+                yield path, f"{', '.join(map(scope.show, rivals))} ({how})"
+
+
+def _are_twins(one: Row, other: Row) -> bool:
+    """Equal copies of one installed skill, kept for two agents: it makes no difference which is loaded."""
+    same = (one.name, one.scope, one.state) == (other.name, other.scope, other.state)
+    return same and one.state in (State.CLEAN, State.SAVED)

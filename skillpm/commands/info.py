@@ -1,0 +1,131 @@
+"""`info`: one skill, installed or in a registry."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from skillpm.checks.scripts import Script, has_runtime, needed_runtimes, scripts_of
+from skillpm.commands.list import State, row_of
+from skillpm.commands.verify import Verification, verify
+from skillpm.engine.copies import copies_of
+from skillpm.engine.workspace import Workspace
+from skillpm.hosts.references import Reference, references_of
+from skillpm.model.document import Boolean, Number
+from skillpm.model.lockfile import Entry, Pin
+from skillpm.model.record import Memo
+from skillpm.model.skill import Fault, skill_of
+from skillpm.model.tree import Tree
+
+_INVOCATION = ("user-invocable", "disable-model-invocation", "context", "status")
+
+
+class Info(NamedTuple):
+    name: str
+    title: str | None  # the `name` in its frontmatter
+    description: str
+    version: str | None
+    author: str | None
+    license: str | None
+    tags: Sequence[str]
+    source: str | None
+    path: str | None
+    asked: str | None
+    commit: str | None
+    files: int
+    size: int  # bytes
+    compatibility: str | None
+    allowed_tools: Sequence[str] | None
+    model: str | None
+    provider: str | None
+    invocation: Mapping[str, Any]
+    x_hive: Any
+    references: Sequence[Reference]
+    scripts: Sequence[Script]
+    runtimes: Mapping[str, bool]  # whether each is on this machine
+    faults: Sequence[Fault]
+    needs: Sequence[str] = ()
+    installed: bool = False
+    state: State | None = None
+    folders: Sequence[str] = ()
+    fork_of: str | None = None
+    versions: Sequence[str] = ()  # that a source offers; not asked for an installed skill
+    check: Verification | None = None
+
+    @property
+    def exit_code(self) -> int:
+        return self.check.exit_code if self.check else 0
+
+
+def info(ws: Workspace, given: str, skill: str | None, *, check: bool) -> Info:
+    if skill or not (check or ws.name_of(given)):
+        return _offered(ws, given, skill)
+    name, entry = ws.entry(given)
+    return _installed(ws, name, entry)._replace(check=verify(ws, [name], strict=False) if check else None)
+
+
+def _installed(ws: Workspace, name: str, entry: Entry) -> Info:
+    copy = next((copy for copy in copies_of(ws, name, entry) if copy.tree and copy.path.is_dir()), None)
+
+    def outside(path: str) -> bytes | None:
+        file = copy and (copy.path / path).resolve()
+        return file.read_bytes() if copy and file and file.is_relative_to(copy.home) and file.is_file() else None
+
+    state = row_of(ws, name, entry, ws.store.memos(Memo.HELD)).state
+    # The check has to work offline, so for a skill that is missing nothing is fetched.
+    tree = copy.tree if copy else ws.contents.attach(name, entry.pin).expected if entry.disabled else {}
+    found = _describe(name, entry.pin, tree, outside)
+    return found._replace(installed=True, state=state, folders=entry.folders, needs=entry.needs, fork_of=entry.fork_of)
+
+
+def _offered(ws: Workspace, spec: str, skill: str | None) -> Info:
+    from skillpm.sources.lookup import Selection, look_up, open_chosen, require_fit, versions
+
+    hit = look_up(ws.sources, spec, Selection([skill] if skill else ()))[0]
+    require_fit(ws.sources, found := open_chosen(ws.sources, hit))
+    described = _describe(
+        found.origin.name, found.pin, found.tree, lambda path: found.snapshot.text(f"{found.origin.path}/{path}")
+    )
+    return described._replace(
+        versions=versions(ws.sources, found), needs=[sibling.origin.name for sibling in found.siblings]
+    )
+
+
+def _describe(name: str, pin: Pin, tree: Tree, outside: Callable[[str], bytes | None]) -> Info:
+    skill, origin = skill_of(tree), pin.origin
+    header = skill.header
+    flags = {key: header.get(key) or header.get(key.replace("-", "_")) for key in _INVOCATION}
+    return Info(
+        name=name,
+        title=skill.name,
+        description=skill.description,
+        version=pin.version,
+        author=skill.author,
+        license=header.text("license"),
+        tags=skill.tags,
+        source=origin and str(origin.source),
+        path=origin and origin.path,
+        asked=origin and origin.ref,
+        commit=pin.commit,
+        files=len(tree),
+        size=sum(len(file.read()) for file in tree.values()),
+        compatibility=header.text("compatibility"),
+        allowed_tools=skill.tools,
+        model=header.text("model") or header.text("x-hive", "models", "preferred"),
+        provider=header.text("provider"),
+        invocation={key: _typed(value) for key, value in flags.items() if value is not None},
+        x_hive=_typed(header.get("x-hive")),
+        references=references_of(header, tree, outside),
+        scripts=scripts_of(tree),
+        runtimes={runtime: has_runtime(runtime) for runtime in needed_runtimes(skill, tree)},
+        faults=skill.faults,
+    )
+
+
+def _typed(value: Any) -> Any:
+    """Settings, unlike names and versions, are wanted as the booleans and numbers that they are."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    if isinstance(value, Boolean):
+        return value == "true"
+    return int(value) if isinstance(value, Number) and value.isdecimal() and len(value) < 20 else value

@@ -1,0 +1,110 @@
+"""`lint`: every problem of some skills, registries or roles, at once."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm.checks.hidden import Finding
+from skillpm.checks.lint import content_findings, header_faults, placed, role_findings
+from skillpm.checks.lint_rules import RULES, Severity
+from skillpm.commands.authored import Authored, holdings_of
+from skillpm.disk.places import show_path
+from skillpm.engine.workspace import Workspace
+from skillpm.errors import SkillpmError
+from skillpm.hosts.role import ROLE_YAML, RoleError, read_role
+from skillpm.model.skill import read_skill
+from skillpm.model.tree import SKILL_MD, Tree, differences
+
+_READ_TOGETHER = (".agents", ".claude", ".opencode")  # by opencode
+
+
+class Problem(NamedTuple):
+    path: str
+    line: int
+    severity: Severity
+    rule: str
+    message: str
+    hint: str
+
+
+class Linted(NamedTuple):
+    ok: bool
+    skills: int
+    roles: int
+    errors: int
+    warnings: int
+    problems: Sequence[Problem]
+
+    @property
+    def exit_code(self) -> int:
+        return int(not self.ok)
+
+
+# The first skill of each name among those that load together, with its content.
+_Names = dict[tuple[Path | None, str], tuple[Authored, Tree]]
+
+
+def lint(ws: Workspace, paths: Sequence[str], *, spec: bool) -> Linted:
+    held = [holdings_of(ws, path) for path in paths or ["."]]
+    roles = {role for holdings in held for role in holdings.roles}
+    skills = {skill for holdings in held for skill in holdings.skills} | {s for role in roles for s in _own(role)}
+    if spec and not skills:
+        raise SkillpmError("There is no skill to hold to the specification", "Leave out `--spec` to check a role")
+    names: _Names = {}
+    problems = {
+        problem
+        for skill in sorted(skills)
+        for problem in _problems(skill.file.parent, _findings(ws, skill, names, spec=spec), spec=spec)
+    }
+    problems.update(problem for role in roles for problem in _problems(role, role_findings(role), spec=spec))
+    errors = sum(problem.severity is Severity.ERROR for problem in problems)
+    return Linted(not errors, len(skills), len(roles), errors, len(problems) - errors, sorted(problems))
+
+
+def _problems(folder: Path, findings: Iterator[Finding], *, spec: bool) -> Iterator[Problem]:
+    for finding in findings:
+        rule = RULES[finding.rule]
+        if severity := rule.under_spec if spec else rule.severity:
+            path = show_path(folder / finding.path)
+            yield Problem(path, finding.line or 1, severity, finding.rule, finding.message, rule.hint)
+
+
+def _own(role: Path) -> Iterator[Authored]:
+    """A file that a role declares is a skill, even if nothing in it says so."""
+    with suppress(RoleError):  # `role_findings` reports it
+        for declared in read_role(role).declared:
+            if declared.winner and declared.winner.is_relative_to(role):
+                yield Authored(declared.winner.parent.resolve() / declared.winner.name)
+
+
+def _findings(ws: Workspace, authored: Authored, names: _Names, *, spec: bool) -> Iterator[Finding]:
+    file, owner = authored.file, _owner(authored)
+    skill = read_skill(data := file.read_bytes())
+    in_role = owner is not None and (owner.parent.name == "subagents" or (owner / ROLE_YAML).is_file())
+    yield from (placed(fault, file.name) for fault in header_faults(skill, data, authored.name, in_role=in_role))
+    if authored.path != file and file.name != SKILL_MD:
+        yield Finding("file-name", file.name, 1, f"hosts look for `{SKILL_MD}`, in that letter case")
+    if spec:
+        return
+    tree, refusal = authored.read(ws)
+    if refusal:
+        yield Finding("not-installable", file.name, 1, f"`install` would refuse it: {refusal.message}")
+    yield from content_findings(skill, tree, file)
+    name = skill.name or authored.name
+    first, its_tree = names.setdefault((owner, name), (authored, tree))
+    if differences(its_tree, tree):
+        message = f"`{name}` is also the name of {show_path(first.file)}, whose content differs"
+        yield Finding("duplicate-name", file.name, skill.header.line("name"), message)
+
+
+def _owner(skill: Authored) -> Path | None:
+    """The role, subagent, plugin or agent whose skills are loaded apart from all others."""
+    for folder in skill.path.parents:
+        if folder.name.startswith(".") and skill.path.is_relative_to(folder / "skills"):
+            return folder.with_name(".agents") if folder.name in _READ_TOGETHER else folder
+        if (folder / ROLE_YAML).is_file() or (folder / ".claude-plugin/plugin.json").is_file():
+            return folder
+        if folder.parent.name in ("subagents", "agents", "plugins") and skill.path.is_relative_to(folder / "skills"):
+            return folder
+    return None

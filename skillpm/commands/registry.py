@@ -1,0 +1,78 @@
+"""`registry`."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skillpm.disk.config import config_path, with_registry
+from skillpm.disk.places import tilde
+from skillpm.disk.reading import read_file
+from skillpm.engine.draft import Draft
+from skillpm.engine.outcome import Report
+from skillpm.engine.workspace import Workspace
+from skillpm.errors import SkillpmError, suggestion
+from skillpm.model.change import file_change
+from skillpm.model.source import BUILTIN, redact
+from skillpm.model.tree import File
+
+
+class Registry(NamedTuple):
+    name: str
+    source: str
+
+
+class Registries(NamedTuple):
+    registries: Sequence[Registry]
+
+
+def list_registries(ws: Workspace) -> Registries:
+    own = [Registry(name, redact(source)) for name, source in ws.config.registries.items()]
+    return Registries([*own, Registry(BUILTIN.location, "built in")])
+
+
+def add_registry(ws: Workspace, text: str, name: str | None) -> Report:
+    from skillpm.sources.addresses import offers_under, open_address, read_source
+
+    address = read_source(ws.sources, text)
+    source = redact(text.strip()) if address.source.is_url else tilde(f"{address.source}/{address.path}")
+    root = open_address(ws.sources, address)
+    count = len(offers_under(root, root.catalog.offers))
+    with ws.changing() as draft:
+        name = name or _default_name(address.source.identity, address.source.name, is_url=address.source.is_url)
+        if not re.fullmatch(r"\w[\w.-]*", name) or name == BUILTIN.location:
+            raise SkillpmError(f"A registry cannot be called `{name}`", "Choose a plain word with `--name`")
+        if ws.config.registries.get(name, source) != source:
+            raise SkillpmError(f"There is already a registry `{name}`", "Choose another name with `--name`")
+        if twin := next((other for other, known in ws.config.registries.items() if known == source), None):
+            draft.notes.append(f"It is already registered as `{twin}`")
+        else:
+            _set(draft, name, source, f"the registry `{name}` ({count} skill{'s' * (count != 1)})")
+        if ws.scope.is_project:
+            draft.notes.append("  for you alone: teammates need no registry, since the lockfile has every source")
+        if address.login:
+            draft.warnings.append("The login in that URL was not stored. Keep it in a git credential helper")
+    return draft.report()
+
+
+def _default_name(location: str, last: str, *, is_url: bool) -> str:
+    """Half of all registries are called `skills`, so those are known by their owner."""
+    owner = re.split(r"[/\\:]", location)[-2:][0]
+    return re.sub(r"[^\w.-]+", "-", owner if last == "skills" and is_url and not owner.isdigit() else last).strip(".-")
+
+
+def remove_registry(ws: Workspace, name: str) -> Report:
+    with ws.changing() as draft:
+        if name not in ws.config.registries:
+            hint = suggestion(name, ws.config.registries) or "See `skillpm registry list`"
+            raise SkillpmError(f"You have not added a registry `{name}`", hint)
+        _set(draft, name, None, f"the registry `{name}`; the skills from it stay, and still update")
+    return draft.report()
+
+
+def _set(draft: Draft, name: str, source: str | None, what: str) -> None:
+    path = config_path()
+    before = read_file(path)
+    after = File.of(with_registry(before.read() if before else b"", name, source))
+    draft.other_changes.append(file_change(path, before, after, path.parent))
+    verbs = ("Added", "Would add") if source else ("Removed", "Would remove")
+    draft.notes += [f"{verbs[draft.dry_run]} {what}", f"  in {tilde(path)}"]

@@ -1,0 +1,60 @@
+"""Which skills folders a command means, spelled as the lockfile spells them."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from skillpm.engine.workspace import Workspace
+from skillpm.errors import SkillpmError
+from skillpm.hosts.agents import SHARED_PROJECT_FOLDER, Agent, default_agents, desirecore_agents, find_agent
+from skillpm.model.record import Memo
+
+
+def folder_of(ws: Workspace, agent: str) -> str:
+    """An agent's folder in this scope. For a folder that was given with `--dir`, its path will do."""
+    if "/" in agent or os.sep in agent:
+        return ws.scope.spell(ws.scope.root / os.path.expanduser(agent))
+    return _folder(ws, find_agent(ws.agents, agent))
+
+
+def _place(ws: Workspace, agent: Agent) -> Path | None:
+    if ws.scope.is_project:
+        return ws.scope.root / agent.project if agent.project else None
+    return agent.user
+
+
+def _folder(ws: Workspace, agent: Agent) -> str:
+    if not (folder := _place(ws, agent)):
+        other = "--global" if ws.scope.is_project else "--project"
+        raise SkillpmError(f"`{agent.name}` has no {ws.scope.name} skills folder", f"Use `{other}`, or `--dir PATH`")
+    return ws.scope.spell(folder)
+
+
+def named_folders(ws: Workspace, agents: Sequence[str], dirs: Sequence[str]) -> list[str]:
+    return [*(_folder(ws, find_agent(ws.agents, agent)) for agent in agents), *map(ws.scope.spell, dirs)]
+
+
+def locked_folders(ws: Workspace) -> list[str]:
+    return sorted({folder for entry in ws.entries.values() for folder in entry.folders})
+
+
+def default_folders(ws: Workspace) -> list[str]:
+    if ws.scope.is_project:
+        return locked_folders(ws) or [ws.scope.spell(ws.scope.root / SHARED_PROJECT_FOLDER)]
+    return [_folder(ws, agent) for agent in default_agents(ws.agents, ws.config)]
+
+
+def usual_folders(ws: Workspace) -> list[str]:
+    """Every existing folder in which this scope may have skills: the lockfile's, the agents', and any used before."""
+    folders = [*locked_folders(ws), *ws.store.memos(Memo.FOLDER)]
+    for agent in (*ws.agents.values(), *desirecore_agents(ws.agents).values()):
+        if (place := _place(ws, agent)) and place.is_dir():
+            with suppress(SkillpmError):
+                folders.append(ws.scope.spell(place))
+    existing = {}
+    for folder in reversed(folders):
+        with suppress(SkillpmError):
+            if (path := ws.scope.resolve(folder)).is_dir():
+                existing[path] = folder
+    return sorted(existing.values())

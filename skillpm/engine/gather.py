@@ -1,0 +1,51 @@
+"""Fetching all that an install asks for. It comes before the lock, so installs download side by side."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skillpm.engine.outcome import Outcome, Status
+from skillpm.engine.request import Placement
+from skillpm.engine.workspace import Workspace
+from skillpm.errors import SkillpmError, quoted
+from skillpm.model.source import Named, redact
+from skillpm.sources.addresses import read_spec
+from skillpm.sources.lookup import ChosenEntry, Selection, look_up, open_chosen
+from skillpm.sources.skill import UpstreamSkill, prefetch
+
+
+class Gathered(NamedTuple):
+    founds: list[UpstreamSkill]
+    failures: list[Outcome]
+    notes: list[str]
+
+
+def gather(ws: Workspace, specs: Sequence[str], selection: Selection, placement: Placement) -> Gathered:
+    def find(spec: str) -> list[ChosenEntry | SkillpmError]:
+        return look_up(ws.sources, spec, selection)
+
+    if (
+        selection.skills
+        and len(specs) > 1
+        and any(isinstance(read_spec(ws.sources, spec), Named) for spec in specs[1:])
+    ):
+        raise SkillpmError("`--skill` and `--agent` take one name each", "Repeat the option: `-s pdf -s docx`")
+    # A picker needs the terminal to itself.
+    batches = [[spec] for spec in specs] if selection.pick else [specs]
+    gathered = Gathered([], [], [])
+    for spec, hits in (item for batch in batches for item in ws.side_by_side(batch, find).items()):
+        for hit in [hits] if isinstance(hits, SkillpmError) else hits:
+            try:
+                gathered.founds.append(open_chosen(ws.sources, hit))
+            except SkillpmError as error:
+                name = hit.offer.name if isinstance(hit, ChosenEntry) else redact(spec)
+                gathered.failures.append(Outcome(name, Status.FAILED, error=error))
+    if placement.alias and len(gathered.founds) > 1:
+        raise SkillpmError("`--as` renames one skill, and several were chosen", "Install that one on its own")
+    for catalog in {found.catalog for found in gathered.founds if selection.everything and not found.origin.via}:
+        if catalog.may_point_elsewhere and (left := [o.name for o in catalog.offers if o.pointer and not o.group]):
+            gathered.notes.append(f"`--all` leaves out what lies in other repositories; ask by name for {quoted(left)}")
+    by_source: dict[object, list[UpstreamSkill]] = {}
+    for found in gathered.founds:
+        by_source.setdefault(found.origin.source, []).append(found)
+    ws.side_by_side(by_source, lambda source: prefetch(by_source[source], siblings=not placement.no_deps))
+    return gathered

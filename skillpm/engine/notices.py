@@ -1,0 +1,89 @@
+"""What a user should hear after an install: reasons why it may not work as they expect."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from skillpm.checks.scripts import has_runtime, needed_runtimes
+from skillpm.disk.places import real
+from skillpm.disk.reading import read_tree
+from skillpm.engine.draft import Draft
+from skillpm.engine.outcome import Status
+from skillpm.errors import quoted
+from skillpm.hosts.loading import DESIRECORE, OPENCODE, drop_reason, scanned_folders
+from skillpm.hosts.visible import known_as, seen_by
+from skillpm.lazy import lazy
+from skillpm.model.lockfile import Entry
+from skillpm.model.source import Kind
+from skillpm.model.tree import differences
+from skillpm.sources.indexes.desirecore import BUILT_IN, built_in_ids
+from skillpm.sources.skill import UpstreamSkill
+from skillpm.sources.snapshot import Snapshot
+
+
+def add_notices(draft: Draft, founds: Mapping[str, UpstreamSkill]) -> None:
+    hosts = [_Host(draft, name) for name in (OPENCODE, DESIRECORE)]  # those whose ways of loading are known
+    for name, found in founds.items():
+        move = draft.moves.get(name)
+        if move and move.entry and move.outcome.folders and move.outcome.status is not Status.HELD:
+            warnings = list(_uncommitted(found))
+            warnings += [notice for host in hosts for notice in host.notices(name, move.entry, found)]
+            if missing := [runtime for runtime in needed_runtimes(found.skill, found.tree) if not has_runtime(runtime)]:
+                warnings.append(f"its scripts need {quoted(missing)}, which this machine does not have")
+            draft.add(move.warning(*warnings))
+
+
+class _Host:
+    def __init__(self, draft: Draft, name: str) -> None:
+        self._draft, self._name, self._agent, scope = draft, name, draft.ws.agents[name], draft.ws.scope
+        self._own_folder = real(self._agent.user or "")
+        self._project = scope.root if scope.is_project else None
+        self._listed: dict[Snapshot, set[str]] = {}
+        self._folders = {real(f) for f in scanned_folders(self._agent, self._project)}
+
+    def notices(self, name: str, entry: Entry, found: UpstreamSkill) -> Iterator[str]:
+        scope = self._draft.ws.scope
+        if not (
+            own := {scope.resolve(folder) / name for folder in entry.folders if scope.resolve(folder) in self._folders}
+        ):
+            return
+        if not entry.pin.rename and (reason := drop_reason(self._name, found.skill)):
+            yield f"{self._name} will not load it: {reason}"
+        if self._name == DESIRECORE and self._own_folder / name in own and name in self._built_in(found):
+            yield "DesireCore has a built-in skill of that name, and writes over it every ten minutes; use `--as NAME`"
+        identity = known_as(self._agent, name, entry.pin.rename or found.skill.name)
+        if others := sorted(self._loaded.get(identity, set()) - own):
+            yield f"{self._name} also loads a skill called `{identity}` from {', '.join(map(scope.show, others))}"
+
+    def _built_in(self, found: UpstreamSkill) -> set[str]:
+        """As DesireCore's market lists them: in the source if that is the market, and in any copy in its home."""
+        if found.snapshot not in self._listed and self._agent.user:
+            copies = (path for depth in ("", "*/", "*/*/") for path in self._agent.user.parent.glob(depth + BUILT_IN))
+            self._listed[found.snapshot] = built_in_ids([found.snapshot.text(BUILT_IN), *map(Path.read_bytes, copies)])
+        return self._listed[found.snapshot]
+
+    @lazy
+    def _loaded(self) -> dict[str, set[Path]]:
+        """Only unmanaged skills are read: the lockfile knows the others' names."""
+        names = {
+            folder / name: known_as(self._agent, name, entry.pin.rename or entry.pin.declared_name)
+            for name, entry in self._draft.entries.items()
+            for folder in map(self._draft.ws.scope.resolve, entry.folders)
+            if folder in self._folders and not entry.disabled
+        }
+        names |= {
+            seen.file.parent: seen.name for seen in seen_by(self._agent, self._project, names) if not seen.dropped
+        }
+        places: dict[str, set[Path]] = {}
+        for path, identity in names.items():
+            places.setdefault(identity, set()).add(path)
+        return places
+
+
+def _uncommitted(found: UpstreamSkill) -> Iterator[str]:
+    origin = found.origin
+    if origin.source.kind is Kind.GIT and not origin.source.is_url and not origin.ref:
+        folder = Path(origin.source.location, origin.path)
+        if folder.is_dir() and Path(origin.source.location, ".git").exists():
+            changes = differences(found.tree, read_tree(folder, found.tree) or {})
+            if any(change in ("changed", "missing") for _, change in changes):
+                yield f"{origin.source} has uncommitted changes to it, which were not installed"

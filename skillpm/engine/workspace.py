@@ -1,0 +1,148 @@
+"""Everything that one command works with. Each part is opened only if that command asks for it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from skillpm.disk import journal
+from skillpm.disk.config import Config, read_config
+from skillpm.disk.places import Scope, cache_folder
+from skillpm.disk.reading import read_file
+from skillpm.errors import SkillpmError, suggestion
+from skillpm.lazy import lazy
+from skillpm.model.lockfile import Entries, Entry, parse_lockfile
+from skillpm.model.paths import fold
+from skillpm.model.tree import File
+from skillpm.sources.origins import Origins
+from skillpm.threads import side_by_side
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from skillpm.disk.store import Store
+    from skillpm.engine.contents import Contents
+    from skillpm.engine.draft import Draft
+    from skillpm.hosts.agents import Agent
+    from skillpm.sources.opener import Sources
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+
+class Workspace(ExitStack):
+    def __init__(
+        self, scope: Scope, *, command: str = "", writes: bool = False, dry_run: bool = False, offline: bool = False
+    ) -> None:
+        """`command` is what history will call the change. One that `writes` recovers from a crash; others report it."""
+        super().__init__()
+        self.scope, self.command, self.dry_run, self.offline = scope, command, dry_run, offline
+        self.origins = Origins(scope, lambda kind, key: self.store.memo(kind, key))
+        self._will_write = writes and not dry_run
+        self._writing = False
+
+    @lazy
+    def config(self) -> Config:
+        return read_config()
+
+    @lazy
+    def agents(self) -> "dict[str, Agent]":
+        from skillpm.hosts.agents import known_agents
+
+        return known_agents(self.config)
+
+    @lazy
+    def store(self) -> "Store":
+        from skillpm.disk.store import Store
+
+        return self.enter_context(closing(Store(self.scope.key, writable=self._writing)))
+
+    @lazy
+    def sources(self) -> "Sources":
+        from skillpm.sources.opener import Sources, UserContext
+
+        user = UserContext(
+            self.scope.root,
+            lambda: self.config.registries,
+            lambda name: self.origins.located(self.entries[name].pin.origin) if name in self.entries else None,
+        )
+        return self.enter_context(closing(Sources(cache_folder(), user, offline=self.offline, keep=not self.dry_run)))
+
+    @lazy
+    def contents(self) -> "Contents":
+        from skillpm.engine.contents import Contents
+
+        return Contents(self)
+
+    @property
+    def lock_path(self) -> "Path":
+        # The global one may be a link into a dotfiles repository; a project's must not lead out of the project.
+        return self.scope.resolve(self.scope.lockfile.name)
+
+    @lazy
+    def lockfile_content(self) -> File | None:
+        if not self._will_write:
+            journal.require_finished(self.scope)
+        return read_file(self.lock_path)
+
+    @lazy
+    def entries(self) -> Entries:
+        return parse_lockfile(self.lockfile_content.read(), self.lock_name) if self.lockfile_content else {}
+
+    @property
+    def lock_name(self) -> str:
+        return self.scope.show(self.scope.lockfile)
+
+    def require_lockfile(self) -> None:
+        if self.lockfile_content is None:
+            flag = " -p" if self.scope.is_project else ""
+            raise SkillpmError(f"There is no lockfile at {self.lock_name}", f"`skillpm install{flag} NAME` starts one")
+
+    @contextmanager
+    def changing(self, *, preview: bool = False) -> "Iterator[Draft]":
+        """Lock, finish what a crash left, let the caller draft a change, and apply it."""
+        from skillpm.engine.draft import Draft
+
+        if preview or self.dry_run:
+            yield Draft(self, dry_run=True)
+            return
+        from skillpm.disk import transaction
+
+        with journal.locked():
+            self._writing = True
+            for seen_before_the_lock in ("config", "store", "lockfile_content", "entries"):
+                vars(self).pop(seen_before_the_lock, None)
+            draft = Draft(self, dry_run=False)
+            if transaction.recover(self.store):
+                draft.warnings.append("Recovered from an earlier change that was interrupted")
+            yield draft
+            transaction.apply(draft.plan(), self.scope.key, self.store)
+        if self.scope.is_project:
+            from skillpm.engine.ignored import dropped_by_git
+
+            draft.warnings += dropped_by_git(draft)
+
+    def side_by_side(self, keys: Iterable[K], work: Callable[[K], T]) -> Mapping[K, T | SkillpmError]:
+        _ = self.sources  # opened now, before there are threads to race for it
+        return side_by_side(keys, work)
+
+    def name_of(self, given: str) -> str | None:
+        """The installed skill that `given` means: by its folder, else by its frontmatter or in other letter case."""
+        if (given := given.strip().rstrip("/")) in self.entries:
+            return given
+        meant = [
+            n
+            for n, e in self.entries.items()
+            if fold(given) in (fold(n), fold(e.pin.rename or e.pin.declared_name or n))
+        ]
+        return meant[0] if len(meant) == 1 else None
+
+    def entry(self, given: str) -> tuple[str, Entry]:
+        if name := self.name_of(given):
+            return name, self.entries[name]
+        elsewhere = "; `-g` is for global skills" if self.scope.is_project else ""
+        hint = suggestion(given, self.entries) or f"See `skillpm list`{elsewhere}"
+        raise SkillpmError(f"`{given}` is not installed in {self.lock_name}", hint)
+
+    def chosen(self, names: Sequence[str]) -> Entries:
+        """The named skills, or all of them."""
+        return dict(map(self.entry, names)) if names else self.entries

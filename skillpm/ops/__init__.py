@@ -1,1 +1,0 @@
-"""One module for each verb: gather, plan, apply, and return a result."""

@@ -1,0 +1,69 @@
+"""From what the user typed, or a registry's name, to a source."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from skillpm.disk.places import real
+from skillpm.errors import SkillpmError
+from skillpm.model.paths import parents
+from skillpm.model.source import BUILTIN, Address, Kind, Named, Source, is_url, parse_spec
+from skillpm.model.tree import SKILL_MD
+from skillpm.sources.entry import CatalogEntry
+from skillpm.sources.opener import Sources
+from skillpm.sources.skill import UpstreamSkill
+
+
+def read_spec(sources: Sources, text: str) -> Named | Address:
+    text = text.strip()
+    path = os.path.expanduser(text)
+    is_file = text.lower().endswith((".md", ".zip")) and not is_url(text)
+    if is_file or os.path.isabs(path) or text.startswith(".") or (os.path.dirname(path) and os.path.exists(path)):
+        return _local(sources, text)
+    spec = parse_spec(text)
+    if isinstance(spec, Address) and spec.login:
+        sources.logins[spec.source.location] = spec.login
+    return spec
+
+
+def _local(sources: Sources, text: str) -> Address:
+    path = real(text)
+    if not path.exists():
+        raise SkillpmError(f"{text} does not exist", "Check the path")
+    is_repository = (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
+    if is_repository and path != sources.user.root:
+        return Address(Source(Kind.GIT, str(path)))
+    return local_address(path) if (path / SKILL_MD).is_file() else Address(Source(Kind.LOCAL, str(path)))
+
+
+def local_address(skill: Path) -> Address:
+    """In a `skills` folder, its links to siblings can be followed. Any other parent may be private, and is left out."""
+    root, inside = (skill.parent, skill.name) if skill.parent.name == "skills" else (skill, "")
+    return Address(Source(Kind.LOCAL, str(root)), inside)
+
+
+def registry_names(sources: Sources) -> list[str]:
+    """The user's, and last the built-in one."""
+    return [*sources.user.registries(), BUILTIN.location]
+
+
+def registry_address(sources: Sources, name: str) -> Address:
+    return Address(BUILTIN) if name == BUILTIN.location else read_source(sources, sources.user.registries()[name])
+
+
+def read_source(sources: Sources, text: str) -> Address:
+    spec = read_spec(sources, text)
+    if isinstance(spec, Address):
+        return spec
+    if os.path.isdir(text):
+        return _local(sources, text)
+    raise SkillpmError(f"`{text}` is not a source", "Give `owner/repo`, a git URL or the path of a folder")
+
+
+def open_address(sources: Sources, address: Address, ref: str | None = None, name: str = "") -> UpstreamSkill:
+    address = sources.split_link(address)
+    return sources.open(address.source, ref or address.ref, name).at(address.path, name)
+
+
+def offers_under(root: UpstreamSkill, offers: Sequence[CatalogEntry]) -> list[CatalogEntry]:
+    return [offer for offer in offers if root.origin.path in (offer.path, *parents(offer.path))]

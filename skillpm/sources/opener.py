@@ -1,0 +1,132 @@
+"""Opening sources, each once, and several side by side."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm.errors import SkillpmError, quoted
+from skillpm.git.connect import connect
+from skillpm.git.repository import Repository
+from skillpm.model.source import Address, Kind, Origin, Source, parse_spec
+from skillpm.sources.catalog import Catalog
+from skillpm.sources.entry import CatalogEntry
+from skillpm.sources.folder import LocalFiles
+from skillpm.sources.refs import Choice, UnknownRef, choose, is_commit
+from skillpm.sources.skill import UpstreamSkill
+from skillpm.sources.snapshot import Snapshot
+
+
+class UserContext(NamedTuple):
+    """What gives meaning to a name or a path that the user typed. Each part is read only if it is needed."""
+
+    root: Path  # of the scope
+    registries: Callable[[], Mapping[str, str]]
+    origin_of: Callable[[str], Origin | None]  # for an installed skill's name
+
+
+class Sources:
+    def __init__(self, cache: Path, user: UserContext, *, offline: bool, keep: bool) -> None:
+        self._cache, self.user, self.offline, self._keep = cache, user, offline, keep
+        self.fresh = True  # or else, refs that were seen before will do
+        self.logins: dict[str, tuple[str, str]] = {}
+        self._repositories: dict[Source, Repository] = {}
+        self._catalogs: dict[tuple[Source, str | None], Catalog] = {}
+        self._opened = ExitStack()
+        self._turn = threading.Lock()
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def repository(self, source: Source) -> Repository | None:
+        if source.kind is not Kind.GIT:
+            return None
+        with self._turn:
+            if source not in self._repositories:
+                login = self.logins.get(source.location)
+                repository = connect(
+                    source.location, login, self._cache, offline=self.offline, fresh=self.fresh, keep=self._keep
+                )
+                self._repositories[source] = self._opened.enter_context(closing(repository))
+        return self._repositories[source]
+
+    def catalog(self, source: Source, commit: str | None) -> Catalog:
+        key = source, commit
+        if key not in self._catalogs:
+            repository = self.repository(source)
+            if repository and commit:
+                snapshot = Snapshot(source, repository, lambda: repository.root(commit), commit)
+            else:
+                snapshot = self._open_local(source)
+            self._catalogs.setdefault(key, Catalog(snapshot))  # another thread may have been first
+        return self._catalogs[key]
+
+    def _open_local(self, source: Source) -> Snapshot:
+        path = builtin_registry() if source.kind is Kind.BUILTIN else source.location
+        if not os.path.exists(path):
+            raise SkillpmError(f"{source} does not exist", "Check the path, or install the skill from where it is now")
+        if os.path.isdir(path) or path.lower().endswith(".md"):
+            return Snapshot(source, LocalFiles(), lambda: path)
+        from skillpm.sources.archive import Archive
+
+        return Snapshot(source, self._opened.enter_context(closing(Archive(path))), lambda: "")
+
+    def open(self, source: Source, ref: str | None = None, name: str = "") -> UpstreamSkill:
+        """The source's root at `ref`. `name` picks the tags of one skill."""
+        repository = self.repository(source)
+        choice = choose(repository, ref, name) if repository else Choice(None, by_declared=ref is not None)
+        return UpstreamSkill(Origin(source, "", name, ref), self.catalog(source, choice.commit), choice)
+
+    def open_entry(self, root: UpstreamSkill, offer: CatalogEntry) -> UpstreamSkill:
+        """The skill that `root` offers, in whichever repository it lies."""
+        if not (pointer := offer.pointer):
+            return root.at(offer.path, offer.name)
+        if pointer.kind != "git":
+            raise SkillpmError(
+                f"`{offer.name}` is not in git: the market has a `{pointer.kind}` pointer to {pointer.url}",
+                "If you trust it, download it from there and run `skillpm install ./FILE`",
+            )
+        address, market = parse_spec(pointer.url), root.origin
+        if not isinstance(address, Address) or (address.source.is_on_disk and not root.snapshot.source.is_on_disk):
+            raise SkillpmError(f"`{offer.name}` points at `{pointer.url}`, which is not a remote repository")
+        target = self.open(address.source, pointer.ref, offer.name)
+        origin = Origin(address.source, pointer.path, offer.name, market.ref, market.source, offer.name)
+        return UpstreamSkill(origin, target.catalog, target.choice._replace(by_declared=root.choice.by_declared))
+
+    def current(self, origin: Origin) -> UpstreamSkill | None:
+        """Where an installed skill's origin leads now; None if its market no longer lists it."""
+        if not origin.via:
+            return self.open(origin.source, origin.ref, origin.name).at(origin.path, origin.name)
+        market = self.open(origin.via, origin.ref, origin.name)
+        offers = [offer for offer in market.catalog.offers if offer.name == origin.listed_as]
+        # Where a market lists the name twice, stay with the same repository.
+        offers.sort(key=lambda offer: not (offer.pointer and origin.source.identity in offer.pointer.url))
+        if not offers:
+            return None
+        found = self.open_entry(market, offers[0])
+        exact = origin.name == origin.listed_as and found.catalog.at(found.origin.path)
+        return found if exact else found.at(origin.path, origin.name)
+
+    def split_link(self, address: Address) -> Address:
+        """Cut a pasted `REF/PATH` where the remote says that the ref ends."""
+        if not address.link or not (repository := self.repository(address.source)):
+            return address
+        names, refs = address.link.split("/"), repository.refs()
+        for cut in range(len(names), 0, -1):
+            ref = "/".join(names[:cut])
+            if f"refs/heads/{ref}" in refs or f"refs/tags/{ref}" in refs or (cut == 1 and _may_be_commit(ref)):
+                return address._replace(ref=address.ref or ref, path="/".join(names[cut:]), link=None)
+        branches = [name.removeprefix("refs/heads/") for name in refs if name.startswith("refs/heads/")]
+        raise UnknownRef(f"No branch or tag of {address.source} starts `{address.link}`", f"It has {quoted(branches)}")
+
+
+def _may_be_commit(ref: str) -> bool:
+    return ref == "HEAD" or (len(ref) >= 7 and is_commit(ref.ljust(40, "0")))
+
+
+def builtin_registry() -> str:
+    """Inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return str(next(filter(Path.is_dir, (package / "registry-example", package.parent / "registry-example"))))

@@ -1,0 +1,135 @@
+"""One skill as a source has it now."""
+
+import posixpath
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from skillpm.errors import SkillpmError
+from skillpm.lazy import lazy
+from skillpm.model.lockfile import Pin
+from skillpm.model.node import Node, Objects, Type
+from skillpm.model.source import Origin
+from skillpm.model.tree import SKILL_MD, Tree
+from skillpm.sources.catalog import Catalog
+from skillpm.sources.refs import Choice
+from skillpm.sources.snapshot import join
+
+if TYPE_CHECKING:
+    from skillpm.model.links import Link
+    from skillpm.model.skill import Skill
+
+
+class UpstreamSkill:
+    def __init__(self, origin: Origin, catalog: Catalog, choice: Choice) -> None:
+        self.origin, self.catalog, self.choice = origin, catalog, choice
+        self.snapshot = catalog.snapshot
+
+    def at(self, path: str, name: str) -> "UpstreamSkill":
+        return UpstreamSkill(self.origin._replace(path=path, name=name), self.catalog, self.choice)
+
+    @property
+    def node(self) -> Node | None:
+        return self.snapshot.node(self.origin.path)
+
+    def is_unchanged_from(self, pin: Pin) -> bool:
+        """Told by git's ids alone. If not, the content may still be the same."""
+        if not pin.origin or not pin.commit or not self.choice.commit or pin.origin.path != self.origin.path:
+            return False
+        return pin.commit == self.choice.commit or ((node := self.node) is not None and node.key == pin.tree_id)
+
+    @property
+    def tree(self) -> Tree:
+        return self.snapshot.tree(self.origin.path)
+
+    @lazy
+    def skill(self) -> "Skill":
+        from skillpm.model.skill import skill_of
+
+        return skill_of(self.tree)
+
+    @lazy
+    def pin(self) -> Pin:
+        version, node = self.skill.version, self.node
+        if tag := self.choice.tag:
+            from skillpm.model.version import tagged_versions
+
+            version = next(map(str, tagged_versions([tag], self.origin.name)), version)
+        # What a link leads to can change while the id of the folder that holds the link does not.
+        comparable = (
+            node
+            and node.type is Type.FOLDER
+            and self.choice.commit
+            and not self.snapshot.listing(self.origin.path).links
+        )
+        title = self.skill.name if self.skill.name != self.origin.name else None
+        tree_id = node.key if node and comparable else None
+        return Pin(self.origin, self.tree, self.choice.commit, tag, tree_id, version, title)
+
+    @property
+    def fits(self) -> bool:
+        """Whether it is a version that was asked for."""
+        if not self.choice.by_declared:
+            return True
+        from skillpm.model.version import allows, parse_range, parse_version
+
+        wanted, version = parse_range(self.origin.ref or ""), parse_version(self.skill.version)
+        return wanted is not None and version is not None and allows(wanted, version)
+
+    def beside(self, name: str) -> "UpstreamSkill | None":
+        """The folder that `../name` means from this skill's own."""
+        resolved = self.snapshot.resolve(self.origin.path)
+        if not resolved or not resolved[0] or resolved[1].type is not Type.FOLDER:
+            return None
+        sibling = self.at(join(posixpath.dirname(resolved[0]), name), name)
+        return sibling if (node := sibling.node) and node.type is Type.FOLDER else None
+
+    @lazy
+    def _links(self) -> list[tuple["Link", "UpstreamSkill | None"]]:
+        """Each link that leaves the skill, with the sibling that has what it points at."""
+        from skillpm.model.links import outward_links
+
+        def serving(link: "Link") -> "UpstreamSkill | None":
+            sibling = self.beside(link.sibling) if link.sibling else None
+            return sibling if sibling and self.snapshot.node(f"{sibling.origin.path}/{link.target}") else None
+
+        return [(link, serving(link)) for link in outward_links(self.tree) if link.sibling != self.origin.name]
+
+    def needs(self, before: Collection[str]) -> tuple[str, ...]:
+        """The siblings that it links to. One that upstream lacks counts too: it may come, or have been `before`."""
+        meant = (link.sibling for link, sibling in self._links if sibling or link.clickable or link.sibling in before)
+        return tuple(sorted(set(filter(None, meant))))
+
+    @lazy
+    def siblings(self) -> list["UpstreamSkill"]:
+        return list({sibling.origin: sibling for _, sibling in self._links if sibling}.values())
+
+    @property
+    def warnings(self) -> list[str]:
+        found = list(map(str, self.skill.faults))
+        found += [
+            f"`{path}` is a link to nothing, and was left out"
+            for path in self.snapshot.listing(self.origin.path).dangling
+        ]
+        found += [f"`{path}` will load as a skill too" for path in self.tree if path.endswith(f"/{SKILL_MD}")]
+        broken = {link.target: link for link, sibling in reversed(self._links) if link.clickable and not sibling}
+        for link in sorted(broken.values()):
+            why = "leads to no folder beside the skill" if link.sibling else "climbs above the skills folder"
+            found.append(f"{link.file}:{link.line}: the link `{link.text}` {why}")
+        return found
+
+
+def prefetch(founds: Iterable[UpstreamSkill], *, siblings: bool) -> None:
+    """Load all these skills in one request for each source, and then whatever they link to."""
+    seen: set[Origin] = set()
+    while wave := [found for found in founds if found.origin not in seen]:
+        seen.update(found.origin for found in wave)
+        keys: dict[Objects, list[str]] = {}
+        for found in wave:
+            keys.setdefault(found.snapshot.objects, []).extend(found.snapshot.keys(found.origin.path))
+        for objects, wanted in keys.items():
+            objects.load(wanted)
+        founds = []
+        for found in wave if siblings else ():
+            with suppress(SkillpmError):  # it is raised again when that skill's turn comes
+                founds += found.siblings
