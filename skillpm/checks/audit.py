@@ -1,4 +1,4 @@
-"""What a reviewer should look at before trusting a skill. Finding nothing proves nothing.
+"""What a reviewer should look at before trusting a skill. Diagnostic nothing proves nothing.
 
 Every install pays for this. So each file is searched only by patterns that start with a literal byte, which `re`
 skips to quickly, and only the lines that those find are looked at closely. No pattern backtracks without a bound.
@@ -9,7 +9,8 @@ from binascii import a2b_base64
 from collections.abc import Iterator
 from itertools import islice
 
-from skillpm.checks.hidden import MOST, Finding, hidden_in, is_read_as_text, lines_with
+from skillpm.checks.hidden import MOST, hidden_in, is_read_as_text, lines_with
+from skillpm.model.diagnostic import Diagnostic
 from skillpm.model.tree import SKILL_MD, Mode, Tree, decode
 
 _SHELL = rb"(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|iex|IEX|[Ii]nvoke-[Ee]xpression)"
@@ -65,12 +66,12 @@ class _Flooded(Exception):
     """Millions of near misses would stall an install, and passing over the rest in silence would hide a hit."""
 
 
-def audit_tree(tree: Tree) -> list[Finding]:
-    findings: list[Finding] = []
+def audit_tree(tree: Tree) -> list[Diagnostic]:
+    findings: list[Diagnostic] = []
     for path, file in sorted(tree.items()):
         data = file.read()
         if file.mode is Mode.LINK:
-            findings.append(Finding("symlink", path, None, f"a link to {decode(data)}, which was not followed"))
+            findings.append(Diagnostic("symlink", path, None, f"a link to {decode(data)}, which was not followed"))
         elif not is_read_as_text(path, data):
             findings += _binary(path, data)
         else:
@@ -80,13 +81,13 @@ def audit_tree(tree: Tree) -> list[Finding]:
     return findings
 
 
-def _text(path: str, data: bytes) -> set[Finding]:
+def _text(path: str, data: bytes) -> set[Diagnostic]:
     found = set(hidden_in(path, data))
     for check in (_invisible, _piped, _nested, _blobs, _credentials, _tools):
         try:
             found.update(islice(check(path, data), MOST))
         except _Flooded:
-            found.add(Finding("not-audited", path, None, f"over {_SUSPECTS:,} lines come close to a rule"))
+            found.add(Diagnostic("not-audited", path, None, f"over {_SUSPECTS:,} lines come close to a rule"))
     return found
 
 
@@ -102,14 +103,14 @@ def _quote(line: bytes, around: int) -> str:
     return "…" * bool(start) + " ".join(decode(line[start : around + 60]).split()) + "…" * (around + 60 < len(line))
 
 
-def _running(path: str, number: int, command: bytes, around: int) -> Iterator[Finding]:
+def _running(path: str, number: int, command: bytes, around: int) -> Iterator[Diagnostic]:
     if re.search(_DOWNLOAD, command):
-        yield Finding("download-to-shell", path, number, f"runs what it downloads: {_quote(command, around)}")
+        yield Diagnostic("download-to-shell", path, number, f"runs what it downloads: {_quote(command, around)}")
     elif re.search(_DECODE, command):
-        yield Finding("encoded-payload", path, number, f"runs what it decodes: {_quote(command, around)}")
+        yield Diagnostic("encoded-payload", path, number, f"runs what it decodes: {_quote(command, around)}")
 
 
-def _piped(path: str, data: bytes) -> Iterator[Finding]:
+def _piped(path: str, data: bytes) -> Iterator[Diagnostic]:
     for number, start, end in _suspects(_PIPED, data) if b"|" in data else ():
         for _ in range(8):  # back over lines that a backslash continues
             if data.endswith((b"\\\n", b"\\\r\n"), 0, start):
@@ -118,14 +119,14 @@ def _piped(path: str, data: bytes) -> Iterator[Finding]:
             yield from _running(path, number, data[start : min(end, start + pipes[-1] + 60)], pipes[-1])
 
 
-def _nested(path: str, data: bytes) -> Iterator[Finding]:
+def _nested(path: str, data: bytes) -> Iterator[Diagnostic]:
     """As in `sh -c "$(curl ...)"` or `exec(b64decode(...))`."""
     for number, start, end in _suspects(_INNER, data):
         if found := re.search(_RUNS_INNER, data[start:end]):
             yield from _running(path, number, data[start + found.start() : min(end, start + found.end() + 4096)], 60)
 
 
-def _blobs(path: str, data: bytes) -> Iterator[Finding]:
+def _blobs(path: str, data: bytes) -> Iterator[Diagnostic]:
     if b"a" * (_BLOB // _STRIDE) not in data[::_STRIDE].translate(_SHAPE):
         return
     shape, number, end = data.translate(_SHAPE) + b" ", 1, 0
@@ -135,26 +136,26 @@ def _blobs(path: str, data: bytes) -> Iterator[Finding]:
         head = data[start : start + _BLOB]
         # A picture is told by its content, since `data:image/png` can be put in front of anything.
         if len(set(head)) > 12 and not _is_media(decoded := a2b_base64(head)) and b"<svg" not in decoded:
-            yield Finding("encoded-payload", path, number, f"{end - start:,} characters of base64 or hexadecimal")
+            yield Diagnostic("encoded-payload", path, number, f"{end - start:,} characters of base64 or hexadecimal")
 
 
-def _credentials(path: str, data: bytes) -> Iterator[Finding]:
+def _credentials(path: str, data: bytes) -> Iterator[Diagnostic]:
     for number, start, end in _suspects(_SECRET, data):
         line = data[start:end]
         found = re.search(_SECRET, line)
         # Countless honest skills read a project's `.env`; few send it anywhere.
         if found and re.search(_SENDS if found[0] == b".env" else _READS, line):
-            yield Finding("credential-file", path, number, f"reads credentials: {_quote(line, found.start())}")
+            yield Diagnostic("credential-file", path, number, f"reads credentials: {_quote(line, found.start())}")
 
 
-def _invisible(path: str, data: bytes) -> Iterator[Finding]:
+def _invisible(path: str, data: bytes) -> Iterator[Diagnostic]:
     """Emoji and Persian use these characters one or two at a time; a long run of them can carry a message."""
     for pattern, lead in ((_INVISIBLE, b"\xe2"), (_SELECTORS, b"\xf3")):
         for number, _, _ in lines_with(pattern, data) if lead in data else ():
-            yield Finding("invisible-run", path, number, "a run of zero-width characters or variation selectors")
+            yield Diagnostic("invisible-run", path, number, "a run of zero-width characters or variation selectors")
 
 
-def _tools(path: str, data: bytes) -> Iterator[Finding]:
+def _tools(path: str, data: bytes) -> Iterator[Diagnostic]:
     if path.rpartition("/")[2] == SKILL_MD and b"allowed-tools" in data:
         from skillpm.model.skill import read_skill
 
@@ -162,16 +163,16 @@ def _tools(path: str, data: bytes) -> Iterator[Finding]:
         for tool in skill.tools or ():
             if len(tool) < 40 and re.fullmatch(_ANY_COMMAND, tool):
                 line = skill.header.line("allowed-tools")
-                yield Finding(
+                yield Diagnostic(
                     "unrestricted-tools", path, line, f"`allowed-tools` has `{tool}`, which allows any command"
                 )
 
 
-def _binary(path: str, data: bytes) -> Iterator[Finding]:
+def _binary(path: str, data: bytes) -> Iterator[Diagnostic]:
     if data.startswith(_PROGRAMS) or path.endswith(".pyc"):
-        yield Finding("binary", path, None, "compiled code, which cannot be reviewed as text")
+        yield Diagnostic("binary", path, None, "compiled code, which cannot be reviewed as text")
     elif not _is_media(data):
-        yield Finding("binary", path, None, "binary content that is no picture, font, recording or PDF")
+        yield Diagnostic("binary", path, None, "binary content that is no picture, font, recording or PDF")
 
 
 def _is_media(data: bytes) -> bool:

@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
+from skillpm.model.diagnostic import Diagnostic
 from skillpm.model.scripts import RUNTIMES
 from skillpm.model.tree import Tree, decode, is_text
 
@@ -22,14 +22,7 @@ _RIGHT_TO_LEFT = rb"[\xd7-\xdf]|\xe0[\xa0-\xa3]|\xef[\xac-\xb7\xb9\xba]"
 _READ_AS_TEXT = {".md", ".txt", ".json", ".yaml", ".yml", *RUNTIMES}
 
 
-class Finding(NamedTuple):
-    rule: str
-    path: str
-    line: int | None  # None where it is about the whole file
-    message: str
-
-
-def hidden_text(tree: Tree) -> list[Finding]:
+def hidden_text(tree: Tree) -> list[Diagnostic]:
     files = ((path, file.read()) for path, file in sorted(tree.items()))
     return [finding for path, data in files if is_read_as_text(path, data) for finding in hidden_in(path, data)]
 
@@ -39,7 +32,7 @@ def is_read_as_text(path: str, data: bytes) -> bool:
     return is_text(data) or posixpath.splitext(path)[1].lower() in _READ_AS_TEXT or data.startswith(b"#!")
 
 
-def hidden_in(path: str, data: bytes) -> Iterator[Finding]:
+def hidden_in(path: str, data: bytes) -> Iterator[Diagnostic]:
     if b"\xf3" in data:
         yield from islice(_tags(path, re.sub(_FLAG, b"", data)), MOST)
     if b"\xe2" in data:
@@ -57,18 +50,18 @@ def lines_with(pattern: bytes, data: bytes) -> Iterator[tuple[int, int, int]]:
         yield number, start, end
 
 
-def _tags(path: str, data: bytes) -> Iterator[Finding]:
+def _tags(path: str, data: bytes) -> Iterator[Diagnostic]:
     for number, start, end in lines_with(_TAG, data):
         tags = islice(re.compile(_TAG).finditer(data, start, end), 120)
         spelled = "".join(chr(ord(decode(tag[0])) - 0xE0000) for tag in tags)
-        yield Finding("tag-characters", path, number, f"invisible tag characters spell {spelled!r}")
+        yield Diagnostic("tag-characters", path, number, f"invisible tag characters spell {spelled!r}")
 
 
-def _overrides(path: str, data: bytes) -> Iterator[Finding]:
+def _overrides(path: str, data: bytes) -> Iterator[Diagnostic]:
     for number, start, end in lines_with(_REVERSING, data):
         line = data[start:end]
         # Embeddings and isolates are ordinary among right-to-left letters. Elsewhere they can only mislead.
         found = re.search(_OVERRIDE if re.search(_RIGHT_TO_LEFT, line) else _REVERSING, line)
         if found:
             message = f"U+{ord(decode(found[0])):04X} shows this line in another order than it is read"
-            yield Finding("bidi-override", path, number, message)
+            yield Diagnostic("bidi-override", path, number, message)

@@ -1,12 +1,8 @@
 """Every rule of `lint`. The names are stable, and `docs/authoring.md` lists them."""
 
-from enum import StrEnum
 from typing import NamedTuple
 
-
-class Severity(StrEnum):
-    ERROR = "error"  # a host drops or misreads the skill
-    WARNING = "warning"
+from skillpm.model.diagnostic import Severity
 
 
 class Rule(NamedTuple):

@@ -6,8 +6,9 @@ import shutil
 from functools import cache
 from typing import NamedTuple
 
+from skillpm.model.diagnostic import Diagnostic
 from skillpm.model.scripts import RUNTIMES, is_script
-from skillpm.model.skill import Fault, Skill, words
+from skillpm.model.skill import Skill, words
 from skillpm.model.tree import SKILL_MD, File, Mode, Tree, decode
 
 _OPENING, _CLOSING = "# /// script", "# ///"
@@ -23,7 +24,7 @@ class Script(NamedTuple):
     runtime: str | None
     requires_python: str | None
     dependencies: list[str]
-    fault: Fault | None  # in its PEP 723 block
+    fault: Diagnostic | None  # in its PEP 723 block
 
 
 def scripts_of(tree: Tree) -> list[Script]:
@@ -90,7 +91,9 @@ def _script(path: str, runtime: str | None, file: File) -> Script:
         requires_python, dependencies = _requirements(_block(lines[start:]))
     except (ValueError, RecursionError) as error:
         cause = str(error).partition("\n")[0]
-        return script._replace(fault=Fault("script-metadata", start, f"the PEP 723 block cannot be read: {cause}"))
+        return script._replace(
+            fault=Diagnostic("script-metadata", path, start, f"the PEP 723 block cannot be read: {cause}")
+        )
     return script._replace(requires_python=requires_python, dependencies=dependencies)
 
 

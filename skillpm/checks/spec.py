@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Iterator
 
+from skillpm.model.diagnostic import Diagnostic, in_skill_md
 from skillpm.model.document import Document
-from skillpm.model.skill import Fault
 
 KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _NAME_LENGTH = 64
@@ -20,35 +20,37 @@ def name_departure(name: str) -> str | None:
     return None
 
 
-def common_faults(header: Document, folder: str) -> Iterator[Fault]:
+def common_faults(header: Document, folder: str) -> Iterator[Diagnostic]:
     """What is worth knowing whichever host a skill is for. `folder` is the skill's name on disk."""
     for key in ("name", "description"):
         if not header.text(key):
             why = "is not text" if isinstance(header.get(key), dict | list) else "is missing or empty"
-            yield Fault(f"{key}-missing", header.line(key), f"`{key}` {why}")
+            yield in_skill_md(f"{key}-missing", header.line(key), f"`{key}` {why}")
     if name := header.text("name"):
         if departure := name_departure(name):
-            yield Fault("name-format", header.line("name"), f"the name `{name}` {departure}")
+            yield in_skill_md("name-format", header.line("name"), f"the name `{name}` {departure}")
         if unicodedata.normalize("NFKC", name) != unicodedata.normalize("NFKC", folder):
-            yield Fault("name-mismatch", header.line("name"), f"the name is `{name}`, but it is filed as `{folder}`")
+            yield in_skill_md(
+                "name-mismatch", header.line("name"), f"the name is `{name}`, but it is filed as `{folder}`"
+            )
     for key, most in _LENGTHS.items():
         if isinstance(text := header.get(key), str) and len(text) > most:
-            yield Fault(f"{key}-length", header.line(key), f"`{key}` has {len(text):,} characters, over {most:,}")
+            yield in_skill_md(f"{key}-length", header.line(key), f"`{key}` has {len(text):,} characters, over {most:,}")
     if isinstance(header.get("compatibility"), dict | list):
-        yield Fault("compatibility-type", header.line("compatibility"), "`compatibility` is not text")
+        yield in_skill_md("compatibility-type", header.line("compatibility"), "`compatibility` is not text")
 
 
-def extensions(header: Document) -> Iterator[Fault]:
+def extensions(header: Document) -> Iterator[Diagnostic]:
     """What hosts accept and the specification does not."""
     for key in header.data:
         if key not in KEYS:
-            yield Fault("spec-key", header.line(key), f"`{key}` is not in the specification")
+            yield in_skill_md("spec-key", header.line(key), f"`{key}` is not in the specification")
     for key in ("license", "allowed-tools"):
         if isinstance(header.get(key), dict | list):
-            yield Fault("spec-value", header.line(key), f"`{key}` is not text")
+            yield in_skill_md("spec-value", header.line(key), f"`{key}` is not text")
     metadata = header.get("metadata")
     if not isinstance(metadata, dict | None):
-        yield Fault("spec-value", header.line("metadata"), "`metadata` is not a mapping")
+        yield in_skill_md("spec-value", header.line("metadata"), "`metadata` is not a mapping")
     for key, value in metadata.items() if isinstance(metadata, dict) else ():
         if isinstance(value, dict | list):
-            yield Fault("spec-value", header.line("metadata", key), f"`metadata.{key}` is not text")
+            yield in_skill_md("spec-value", header.line("metadata", key), f"`metadata.{key}` is not text")

@@ -1,167 +1,103 @@
-"""What all commands have in common: their shared options, their workspace, and how a result is shown."""
+"""The list of commands, and the typer app that loads one of them by name.
 
-import inspect
-import logging
-import os
-import shlex
-import sys
-from collections.abc import Callable
-from contextlib import suppress
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
+Importing is most of the time that a short command takes. So `--help` is drawn from the table below, and a run imports
+only the module in `cli/commands/` that is named after its command.
+"""
+
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from skillpm.cli.terminal import DebugLog, print_json, progress
-from skillpm.model.source import redact
-from skillpm.progress import log, status
+from skillpm import __version__
 
-if TYPE_CHECKING:
-    from skillpm.engine.workspace import Workspace
-
-R = TypeVar("R")
-
-
-class Panel(StrEnum):
-    INSTALL = "Install and update"
-    CUSTOMIZE = "Make a skill your own"
-    INSPECT = "Look and check"
-    HOSTS = "Agents and sources"
-    AUTHOR = "Write and review skills"
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    GITHUB = "github"
-
-
-def flag(*names: str, help: str, panel: str | None = None) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel=panel, show_default=False)
-
-
-def _complete(source: str) -> Callable[[str], list[str]]:
-    def complete(incomplete: str) -> list[str]:
-        from skillpm.commands import completion
-
-        return completion.names(source, incomplete)
-
-    return complete
-
-
-def argument(metavar: str, help: str, completes: str | None = None) -> Any:
-    return typer.Argument(
-        metavar=metavar, help=help, show_default=False, autocompletion=_complete(completes) if completes else None
-    )
-
-
-Name = Annotated[str, argument("NAME", "An installed skill.", "installed")]
-Names = Annotated[list[str], argument("NAME...", "Installed skills.", "installed")]
-AnyNames = Annotated[list[str] | None, argument("[NAME]...", "Installed skills; all if none is named.", "installed")]
-Agents = Annotated[
-    list[str] | None,
-    typer.Option(
-        "-a", "--agent", metavar="AGENT", help="This agent's folder. Repeatable.", autocompletion=_complete("agents")
-    ),
-]
-Dirs = Annotated[list[str] | None, typer.Option("--dir", metavar="PATH", help="This skills folder. Repeatable.")]
-Decider = Annotated[
-    str | None,
-    typer.Option(
-        "-a",
-        "--agent",
-        metavar="AGENT",
-        help="Whose copy decides where copies conflict.",
-        autocompletion=_complete("agents"),
-    ),
-]
-Force = Annotated[bool, flag("--force", help="Move my files into history and go on.")]
-FormatOption = Annotated[Format, typer.Option("--format", help="`github` adds annotations for GitHub Actions.")]
-
-_SHARED = {
-    "project": (("-p", "--project"), "Use the project's lockfile."),
-    "user": (("-g", "--global"), "Use the global lockfile."),
-    "dry_run": (("--dry-run",), "Show the plan and write nothing."),
-    "offline": (("--offline",), "Use only what is cached."),
-    "json": (("--json",), "Print JSON, and nothing else, on stdout."),
-    "verbose": (("-v", "--verbose"), "Log to stderr."),
+# Each panel of `--help`, with its commands and their summaries.
+_PANELS = {
+    "Install and update": {
+        "install": "Install skills, and lock their content.",
+        "update": "Move to the newest allowed upstream, and merge your edits.",
+        "outdated": "Show what an update would bring, and whether it would merge.",
+        "sync": "Bring the disk to the lockfile, and merge your edits.",
+        "remove": "Remove skills, from every agent or from some.",
+        "adopt": "Take over skills that another tool or a person installed.",
+        "disable": "Hide skills from agents, and keep their edits.",
+        "enable": "Bring disabled skills back.",
+    },
+    "Make a skill your own": {
+        "diff": "Show your edits as a unified diff.",
+        "save": "Record your edits, so that verify passes and sync reproduces them.",
+        "resolve": "Settle a held-back update, by hand in a work copy or by side.",
+        "fork": "Make your own copy under a new name; it remembers its origin.",
+        "restore": "Drop unsaved edits, back to what the lockfile says.",
+        "undo": "Take back a change. An undo can be undone too.",
+        "history": "List the changes that can be undone.",
+    },
+    "Look and check": {
+        "list": "List installed skills, and whether you have edited them.",
+        "verify": "Check every file against the lockfile: the gate for CI.",
+        "search": "Find skills in your registries, best match first.",
+        "info": "Show one skill: its source, tools, references, scripts and needs.",
+    },
+    "Agents and sources": {
+        "which": "Show where an agent or a role looks for a skill, and which copy it loads.",
+        "compose": "Show how skills combine: their references, conflicts and tools.",
+        "agents": "List the agents that skillpm knows, and their folders.",
+        "rolebox": "rolebox's own roles and lockfile.",
+        "registry": "Registries that names are looked up in.",
+        "cache": "The cache, which holds only what can be fetched again.",
+    },
+    "Write and review skills": {
+        "new": "Start a skill.",
+        "lint": "Find what would make a host drop or misread a skill.",
+        "audit": "Point out hidden text, risky commands and binaries.",
+        "pack": "Make a reproducible zip of a skill.",
+    },
 }
+_ALIASES = {"add": "install", "uninstall": "remove", "ls": "list"}
+_WITH_SUBCOMMANDS = ("rolebox", "registry", "cache")
 
 
-class Command(NamedTuple):
-    """The function takes a `Workspace` and its own options, and returns a result for `show`."""
+class _LazyGroup(TyperGroup):
+    """Holds a placeholder for each command, and swaps in the real command when it is run or completed."""
 
-    function: Callable[..., Any]
-    names: tuple[str, ...]  # `group name` for a subcommand; later ones are aliases
-    panel: Panel
-    example: str
-    show: Callable[..., None]  # given `format` too, if the command has that option
-    shared: tuple[str, ...]
-    changes: bool
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for panel, summaries in _PANELS.items():
+            for name, summary in summaries.items():
+                self.add_command(TyperCommand(name, help=summary, rich_help_panel=panel))
+        for alias, name in _ALIASES.items():
+            self.add_command(TyperCommand(alias, help=self.commands[name].help, hidden=True))
 
-    def callback(self) -> Callable[..., None]:
-        def run(**options: Any) -> None:
-            shared = {name: options.pop(name, False) for name in _SHARED}
-            _start_logging(verbose=shared["verbose"])
-            with self._workspace(shared) as ws:
-                result = self.function(ws, **options)
-            with suppress(BrokenPipeError):  # a reader that has seen enough changes nothing about the result
-                if shared["json"]:
-                    print_json(result)
-                else:
-                    self.show(result, *([options["format"]] if "format" in options else []))
-            raise typer.Exit(getattr(result, "exit_code", 0))
-
-        own = list(inspect.signature(self.function).parameters.values())[1:]
-        kinds = {
-            name: Annotated[bool, flag(*_SHARED[name][0], help=_SHARED[name][1], panel="Common options")]
-            for name in self.shared
-        }
-        more = [
-            inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=kind)
-            for n, kind in kinds.items()
-        ]
-        run.__signature__ = inspect.Signature([*own, *more])  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *more)}
-        run.__doc__ = self.function.__doc__
-        return run
-
-    def _workspace(self, shared: dict[str, bool]) -> "Workspace":
-        from skillpm.disk.places import Scope
-        from skillpm.engine.workspace import Workspace
-
-        scope = Scope.find(project=shared["project"], user=shared["user"])
-        log.debug("Using %s", scope.lockfile)
-        typed = shlex.join(map(redact, sys.argv[1:]))
-        return Workspace(
-            scope, command=typed, writes=self.changes, dry_run=shared["dry_run"], offline=shared["offline"]
-        )
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if placeholder := self.commands.get(typed := args[0]):
+            name = _ALIASES.get(typed, typed)
+            build = typer.main.get_group if name in _WITH_SUBCOMMANDS else typer.main.get_command
+            loaded = build(import_module(f"skillpm.cli.commands.{name}").app)
+            loaded.name, loaded.help = typed, placeholder.help
+            self.add_command(loaded)
+        return super().resolve_command(ctx, args)
 
 
-COMMANDS: list[Command] = []
+app = typer.Typer(
+    cls=_LazyGroup,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 
-def command(
-    *names: str,
-    panel: Panel,
-    example: str,
-    show: Callable[..., None],
-    changes: bool = False,
-    fetches: bool = False,
-    scoped: bool = True,
-) -> Callable[[Callable[..., R]], Callable[..., R]]:
-    wanted = {"project": scoped, "user": scoped, "dry_run": changes, "offline": fetches}
-
-    def register(function: Callable[..., R]) -> Callable[..., R]:
-        shared = tuple(name for name in _SHARED if wanted.get(name, True))
-        COMMANDS.append(Command(function, names, panel, example, show, shared, changes))
-        return function
-
-    return register
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"skillpm {__version__}")
+        raise typer.Exit
 
 
-def _start_logging(*, verbose: bool) -> None:
-    status.setLevel(logging.INFO)
-    status.addHandler(progress)
-    if verbose or os.environ.get("LOG_LEVEL", "").lower() == "debug":
-        log.setLevel(logging.DEBUG)
-        log.addHandler(DebugLog())
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Install agent skills from git, keep your edits through updates, and prove what is on disk."""

@@ -1,4 +1,4 @@
-"""What people type from habit with other tools, and what it is called here."""
+"""Hints for the commands and options that people type out of habit from other tools."""
 
 _HABITS = {
     "check": "Use `skillpm outdated`, or `skillpm verify`",

@@ -6,27 +6,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.checks.audit import audit_tree
-from skillpm.commands.authored import holdings_of
+from skillpm.checks.authored import holdings_of
 from skillpm.disk.places import show_path
 from skillpm.engine.copies import copies_of
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
+from skillpm.model.diagnostic import Diagnostic
 from skillpm.model.links import outward_links
 from skillpm.model.tree import SKILL_MD, Tree
-
-
-class Concern(NamedTuple):
-    skill: str
-    path: str
-    line: int | None
-    rule: str
-    message: str
 
 
 class Audited(NamedTuple):
     skills: int
     files: int
-    findings: Sequence[Concern]
+    findings: Sequence[Diagnostic]
 
     @property
     def exit_code(self) -> int:
@@ -49,7 +42,7 @@ def audit(ws: Workspace, given: Sequence[str]) -> Audited:
         raise SkillpmError("There is no skill to audit", "Give a skill's name or folder")
     # Keyed by place, because a skill inside another is seen twice.
     findings = {
-        (path, finding.line, finding.rule): Concern(name, path, finding.line, finding.rule, finding.message)
+        (path, finding.line, finding.rule): finding._replace(skill=name, path=path)
         for name, where, tree, is_file in subjects.values()
         for finding in audit_tree(tree)
         for path in [where if is_file else os.path.normpath(os.path.join(where, finding.path))]
@@ -63,7 +56,7 @@ def _subjects(ws: Workspace, text: str) -> Iterator[_Subject]:
         return _installed(ws, name)
     if os.path.exists(os.path.expanduser(text)) and not text.lower().endswith(".zip"):
         return _on_disk(ws, text)
-    return _offered(ws, text)
+    return _from_source(ws, text)
 
 
 def _installed(ws: Workspace, name: str) -> Iterator[_Subject]:
@@ -76,19 +69,19 @@ def _installed(ws: Workspace, name: str) -> Iterator[_Subject]:
 
 
 def _on_disk(ws: Workspace, text: str) -> Iterator[_Subject]:
-    for skill in holdings_of(ws, text).skills:
-        tree, refusal = skill.read(ws)
+    for skill in holdings_of(ws.sources, text).skills:
+        tree, refusal = skill.read(ws.sources)
         yield _Subject(skill.name, show_path(skill.path), tree, skill.path == skill.file)
-        for shared in skill.open(ws).siblings if not refusal and outward_links(tree) else ():
+        for shared in skill.open(ws.sources).siblings if not refusal and outward_links(tree) else ():
             if SKILL_MD not in shared.tree:  # no skill of its own, yet it is installed along
                 yield _Subject(skill.name, show_path(Path(skill.path.parent, shared.origin.name)), shared.tree)
 
 
-def _offered(ws: Workspace, text: str) -> Iterator[_Subject]:
+def _from_source(ws: Workspace, text: str) -> Iterator[_Subject]:
     from skillpm.sources.lookup import Selection, look_up, open_chosen
     from skillpm.sources.skill import prefetch
 
-    founds = [open_chosen(ws.sources, hit) for hit in look_up(ws.sources, text, Selection(everything=True))]
-    prefetch(founds, siblings=True)
-    for found in [*founds, *(sibling for named in founds for sibling in named.siblings)]:
-        yield _Subject(found.origin.name, found.origin.path or found.origin.name, found.tree)
+    skills = [open_chosen(ws.sources, chosen) for chosen in look_up(ws.sources, text, Selection(everything=True))]
+    prefetch(skills, siblings=True)
+    for skill in [*skills, *(sibling for named in skills for sibling in named.siblings)]:
+        yield _Subject(skill.origin.name, skill.origin.path or skill.origin.name, skill.tree)

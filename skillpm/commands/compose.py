@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.commands.which import undeclared
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 from skillpm.hosts.agents import default_agents
-from skillpm.hosts.role import Role, candidates_for, read_role, winner_of
-from skillpm.hosts.rolebox_skills import Loaded, load_skill, problems_with
+from skillpm.hosts.rolebox.role import Role, candidates_for, read_role, undeclared, winner_of
+from skillpm.hosts.rolebox.skills import Loaded, load_skill, problems_with
 from skillpm.hosts.visible import contenders, current_project, seen_by
 from skillpm.model.tree import SKILL_MD
 

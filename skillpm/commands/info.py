@@ -8,11 +8,12 @@ from skillpm.commands.list import State, row_of
 from skillpm.commands.verify import Verification, verify
 from skillpm.engine.copies import copies_of
 from skillpm.engine.workspace import Workspace
-from skillpm.hosts.references import Reference, references_of
+from skillpm.hosts.rolebox.references import Reference, references_of
+from skillpm.model.diagnostic import Diagnostic
 from skillpm.model.document import Boolean, Number
 from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.record import Memo
-from skillpm.model.skill import Fault, skill_of
+from skillpm.model.skill import skill_of
 from skillpm.model.tree import Tree
 
 _INVOCATION = ("user-invocable", "disable-model-invocation", "context", "status")
@@ -41,7 +42,7 @@ class Info(NamedTuple):
     references: Sequence[Reference]
     scripts: Sequence[Script]
     runtimes: Mapping[str, bool]  # whether each is on this machine
-    faults: Sequence[Fault]
+    faults: Sequence[Diagnostic]
     needs: Sequence[str] = ()
     installed: bool = False
     state: State | None = None

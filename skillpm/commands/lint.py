@@ -2,30 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.checks.hidden import Finding
-from skillpm.checks.lint import content_findings, header_faults, placed, role_findings
-from skillpm.checks.lint_rules import RULES, Severity
-from skillpm.commands.authored import Authored, holdings_of
+from skillpm.checks.authored import Authored, holdings_of
+from skillpm.checks.lint import content_findings, header_faults, role_findings
+from skillpm.checks.lint_rules import RULES
 from skillpm.disk.places import show_path
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
-from skillpm.hosts.role import ROLE_YAML, RoleError, read_role
+from skillpm.hosts.rolebox.role import ROLE_YAML, RoleError, read_role
+from skillpm.model.diagnostic import Diagnostic, Severity
 from skillpm.model.skill import read_skill
 from skillpm.model.tree import SKILL_MD, Tree, differences
 
 _READ_TOGETHER = (".agents", ".claude", ".opencode")  # by opencode
-
-
-class Problem(NamedTuple):
-    path: str
-    line: int
-    severity: Severity
-    rule: str
-    message: str
-    hint: str
 
 
 class Linted(NamedTuple):
@@ -34,7 +26,7 @@ class Linted(NamedTuple):
     roles: int
     errors: int
     warnings: int
-    problems: Sequence[Problem]
+    problems: Sequence[Diagnostic]
 
     @property
     def exit_code(self) -> int:
@@ -46,7 +38,7 @@ _Names = dict[tuple[Path | None, str], tuple[Authored, Tree]]
 
 
 def lint(ws: Workspace, paths: Sequence[str], *, spec: bool) -> Linted:
-    held = [holdings_of(ws, path) for path in paths or ["."]]
+    held = [holdings_of(ws.sources, path) for path in paths or ["."]]
     roles = {role for holdings in held for role in holdings.roles}
     skills = {skill for holdings in held for skill in holdings.skills} | {s for role in roles for s in _own(role)}
     if spec and not skills:
@@ -59,15 +51,16 @@ def lint(ws: Workspace, paths: Sequence[str], *, spec: bool) -> Linted:
     }
     problems.update(problem for role in roles for problem in _problems(role, role_findings(role), spec=spec))
     errors = sum(problem.severity is Severity.ERROR for problem in problems)
-    return Linted(not errors, len(skills), len(roles), errors, len(problems) - errors, sorted(problems))
+    in_order = sorted(problems, key=attrgetter("path", "line", "severity", "rule", "message"))
+    return Linted(not errors, len(skills), len(roles), errors, len(problems) - errors, in_order)
 
 
-def _problems(folder: Path, findings: Iterator[Finding], *, spec: bool) -> Iterator[Problem]:
+def _problems(folder: Path, findings: Iterator[Diagnostic], *, spec: bool) -> Iterator[Diagnostic]:
     for finding in findings:
         rule = RULES[finding.rule]
         if severity := rule.under_spec if spec else rule.severity:
             path = show_path(folder / finding.path)
-            yield Problem(path, finding.line or 1, severity, finding.rule, finding.message, rule.hint)
+            yield finding._replace(path=path, line=finding.line or 1, severity=severity, hint=rule.hint)
 
 
 def _own(role: Path) -> Iterator[Authored]:
@@ -78,24 +71,24 @@ def _own(role: Path) -> Iterator[Authored]:
                 yield Authored(declared.winner.parent.resolve() / declared.winner.name)
 
 
-def _findings(ws: Workspace, authored: Authored, names: _Names, *, spec: bool) -> Iterator[Finding]:
+def _findings(ws: Workspace, authored: Authored, names: _Names, *, spec: bool) -> Iterator[Diagnostic]:
     file, owner = authored.file, _owner(authored)
     skill = read_skill(data := file.read_bytes())
     in_role = owner is not None and (owner.parent.name == "subagents" or (owner / ROLE_YAML).is_file())
-    yield from (placed(fault, file.name) for fault in header_faults(skill, data, authored.name, in_role=in_role))
+    yield from (fault._replace(path=file.name) for fault in header_faults(skill, data, authored.name, in_role=in_role))
     if authored.path != file and file.name != SKILL_MD:
-        yield Finding("file-name", file.name, 1, f"hosts look for `{SKILL_MD}`, in that letter case")
+        yield Diagnostic("file-name", file.name, 1, f"hosts look for `{SKILL_MD}`, in that letter case")
     if spec:
         return
-    tree, refusal = authored.read(ws)
+    tree, refusal = authored.read(ws.sources)
     if refusal:
-        yield Finding("not-installable", file.name, 1, f"`install` would refuse it: {refusal.message}")
+        yield Diagnostic("not-installable", file.name, 1, f"`install` would refuse it: {refusal.message}")
     yield from content_findings(skill, tree, file)
     name = skill.name or authored.name
     first, its_tree = names.setdefault((owner, name), (authored, tree))
     if differences(its_tree, tree):
         message = f"`{name}` is also the name of {show_path(first.file)}, whose content differs"
-        yield Finding("duplicate-name", file.name, skill.header.line("name"), message)
+        yield Diagnostic("duplicate-name", file.name, skill.header.line("name"), message)
 
 
 def _owner(skill: Authored) -> Path | None:

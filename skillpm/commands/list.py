@@ -34,6 +34,7 @@ class Row(NamedTuple):
     fork_of: str | None = None
     shared: bool = False
     shadowed_by: str | None = None
+    asked: str | None = None  # The version, range, branch, tag or commit that the skill is pinned to.
 
 
 class Listing(NamedTuple):

@@ -1,6 +1,7 @@
 """`rolebox info`: rolebox's integrity check, on its own lockfile."""
 
 import math
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,10 +10,11 @@ from typing import Any, NamedTuple
 
 from skillpm.disk.places import tilde
 from skillpm.errors import SkillpmError, suggestion
-from skillpm.hosts.role import ROLE_YAML, Role, RoleError, read_role
-from skillpm.hosts.rolebox import LockedRole, lock_path, locked_roles
-from skillpm.hosts.rolebox_digest import digests_of
-from skillpm.hosts.rolebox_skills import Problem, problems_in
+from skillpm.hosts.rolebox.digest import digests_of
+from skillpm.hosts.rolebox.lockfile import LockedRole, lock_path, locked_roles
+from skillpm.hosts.rolebox.role import ROLE_YAML, Role, RoleError, read_role
+from skillpm.hosts.rolebox.skills import problems_in, unreadable
+from skillpm.model.diagnostic import Diagnostic
 from skillpm.model.document import Document
 from skillpm.model.skill import words
 
@@ -65,7 +67,7 @@ class RoleInfo(NamedTuple):
     sync: Sync
     integrity_check: IntegrityCheck | None
     folder_exists: bool
-    problems: Sequence[Problem]
+    problems: Sequence[Diagnostic]
 
     @property
     def failed(self) -> bool:
@@ -125,14 +127,14 @@ def _describe(entry: LockedRole, *, check: bool) -> RoleInfo:
     )
 
 
-def _read(entry: LockedRole) -> tuple[Role | None, list[Problem]]:
+def _read(entry: LockedRole) -> tuple[Role | None, list[Diagnostic]]:
     """A role that was changed until it cannot be read still has a digest to compare."""
     try:
         role = read_role(entry.folder, entry.role)
     except RoleError as error:
-        return None, [Problem("unreadable", entry.role, error.file, error.line, error.problem)]
+        return None, [unreadable(entry.role, error.file, error.line, error.problem)]
     except SkillpmError:
-        return None, [Problem("unreadable", entry.role, entry.folder / ROLE_YAML, 1, "the file is missing")]
+        return None, [unreadable(entry.role, entry.folder / ROLE_YAML, 1, "the file is missing")]
     return role, problems_in(role)
 
 
@@ -154,6 +156,9 @@ def _number(header: Document, *path: str) -> float | None:
 
 def _as_rolebox(value: Any) -> Any:
     """Keys in camel case, and absent values left out."""
+    if isinstance(value, Diagnostic):
+        file = os.path.expanduser(value.path)
+        return {"kind": value.rule, "name": value.skill, "file": file, "line": value.line, "message": value.message}
     if hasattr(value, "_asdict"):
         fields = ((key, item) for key, item in value._asdict().items() if item is not None)
         return {re.sub("_(.)", lambda found: found[1].upper(), key): _as_rolebox(item) for key, item in fields}

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from skillpm.commands.which import undeclared
 from skillpm.disk.places import real
 from skillpm.engine.draft import Draft
 from skillpm.engine.gather import Gathered, gather
@@ -12,9 +11,9 @@ from skillpm.engine.place import add_folders, place_all
 from skillpm.engine.request import Allowed, Placement
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision, SkillpmError
-from skillpm.hosts.role import OPENCODE_SKILLS, Declared, Role, opencode_skills_folder, read_role
-from skillpm.hosts.rolebox import roles_folder
-from skillpm.hosts.rolebox_skills import problems_with
+from skillpm.hosts.rolebox.lockfile import roles_folder
+from skillpm.hosts.rolebox.role import OPENCODE_SKILLS, Declared, Role, opencode_skills_folder, read_role, undeclared
+from skillpm.hosts.rolebox.skills import problems_with
 from skillpm.model.paths import name_fault
 from skillpm.sources.lookup import Selection
 

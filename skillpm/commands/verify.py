@@ -27,6 +27,7 @@ class Verification(NamedTuple):
     files: int
     problems: Sequence[Problem]
     unlisted: Sequence[str]
+    local: Sequence[str] = ()  # The paths of files that belong to this machine, such as a `.env`.
 
     @property
     def exit_code(self) -> int:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.engine.workspace import Workspace
-from skillpm.errors import SkillpmError
+from skillpm.errors import SkillpmError, command
 from skillpm.hosts.agents import Agent, default_agents, find_agent
 from skillpm.hosts.loading import OPENCODE, scanned_folders
-from skillpm.hosts.role import Role, candidates_for, read_role, winner_of
-from skillpm.hosts.rolebox_skills import load_skill, problems_with
+from skillpm.hosts.rolebox.role import Role, candidates_for, read_role, undeclared, winner_of
+from skillpm.hosts.rolebox.skills import load_skill, problems_with
 from skillpm.hosts.visible import Seen, contenders, current_project, seen_by
 from skillpm.model.paths import name_fault
 from skillpm.model.tree import SKILL_MD
@@ -60,7 +60,9 @@ def which(ws: Workspace, name: str, role: Path | None, agents: Sequence[str]) ->
             warnings.append(f"{agent.name} finds {len(answer.loadable)} skills called `{name}`, and {how}")
     error = None
     if not any(answer.loadable for answer in answers):
-        hint = "`skillpm install --role DIR` installs what a role lacks" if role else "See `skillpm list --all`"
+        hint = (
+            f"{command('install', '--role', role)} installs what a role lacks" if role else "See `skillpm list --all`"
+        )
         error = SkillpmError(f"No skill `{name}` would be loaded", hint)
     return Which(name, answers, warnings, error)
 
@@ -72,10 +74,6 @@ def _in_role(role: Role, name: str) -> tuple[list[Answer], list[str]]:
     problems = [problem for skill in declared if skill.winner for problem in problems_with(skill)]
     problems += [problem for answer in answers if answer.winner for problem in load_skill(name, answer.winner).problems]
     return answers, [*map(str, dict.fromkeys(problems)), *([] if declared else [undeclared(role, name)])]
-
-
-def undeclared(role: Role, name: str) -> str:
-    return f"`{role.id}` does not declare `{name}`, so rolebox will not load it until `skills` in role.yaml lists it"
 
 
 def _by_rolebox(owner: str | None, paths: tuple[Path, ...]) -> Answer:

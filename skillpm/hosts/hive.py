@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from skillpm.errors import suggestion
+from skillpm.model.diagnostic import Diagnostic, in_skill_md
 from skillpm.model.document import Boolean, Document, Number
 from skillpm.model.scripts import RUNTIMES
-from skillpm.model.skill import Fault, Skill
+from skillpm.model.skill import Skill
 
 _SWITCH, _NUMBER, _TEXT, _TEXTS, _MAPPING = "true or false", "a number", "text", "a list of text", "a mapping"
 _KINDS: dict[type, str] = {Boolean: _SWITCH, Number: _NUMBER, str: _TEXT, dict: _MAPPING}
@@ -21,21 +22,21 @@ _FIELDS = {
 }
 
 
-def hive_faults(header: Document) -> Iterator[Fault]:
+def hive_faults(header: Document) -> Iterator[Diagnostic]:
     return _check(header, ("x-hive",), _FIELDS)
 
 
-def _check(header: Document, path: tuple[str, ...], expected: str | Mapping[str, Any]) -> Iterator[Fault]:
+def _check(header: Document, path: tuple[str, ...], expected: str | Mapping[str, Any]) -> Iterator[Diagnostic]:
     value, wanted = header.get(*path), expected if isinstance(expected, str) else _MAPPING
     if value is not None and (found := kind_of(value)) != wanted:
-        yield Fault("hive-type", header.line(*path), f"`{'.'.join(path)}` should be {wanted}, not {found}")
+        yield in_skill_md("hive-type", header.line(*path), f"`{'.'.join(path)}` should be {wanted}, not {found}")
     elif not isinstance(expected, str):
         for key in value or ():
             if key in expected:
                 yield from _check(header, (*path, key), expected[key])
             else:
                 message = f"Hive-Mind ignores `{'.'.join(path)}.{key}`. {suggestion(key, expected)}"
-                yield Fault("hive-key", header.line(*path, key), message.rstrip(". "))
+                yield in_skill_md("hive-key", header.line(*path, key), message.rstrip(". "))
 
 
 def kind_of(value: object) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
-from skillpm.hosts.rolebox_digest import icu_order
+from skillpm.hosts.rolebox.digest import icu_order
 from skillpm.model.document import YamlError, read_yaml
 from skillpm.model.skill import read_skill
 from skillpm.model.tree import SKILL_MD, Tree, decode, digest_of

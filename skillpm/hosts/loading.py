@@ -1,11 +1,11 @@
 """What each host loads: the folders that it scans, the skills that it drops, and the names that are its own."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillpm.disk.places import real
+from skillpm.hosts import desirecore, opencode
 from skillpm.hosts.agents import Agent, desirecore_agents
 from skillpm.model.paths import fold
 
@@ -14,8 +14,7 @@ if TYPE_CHECKING:
 
 OPENCODE, DESIRECORE = "opencode", "desirecore"
 _FATAL_FAULTS = {"frontmatter-missing", "frontmatter-not-first", "duplicate-key", "yaml-invalid"}
-_SHARED_FOLDERS = (".agents/skills", ".claude/skills")
-PROJECT_FOLDERS = (".opencode/skills", ".opencode/skill", *_SHARED_FOLDERS)  # opencode's, which include DesireCore's
+PROJECT_FOLDERS = tuple(dict.fromkeys(opencode.PROJECT_FOLDERS + desirecore.PROJECT_FOLDERS))
 
 
 def host_of(agent: str) -> str:
@@ -25,26 +24,12 @@ def host_of(agent: str) -> str:
 
 def drop_reason(agent: str, skill: "Skill") -> str | None:
     """Why `agent` would pass over this skill without a word. Only opencode's and DesireCore's rules are known."""
-    from skillpm.model.document import Boolean, Number
-
     if host_of(agent) not in (OPENCODE, DESIRECORE):
         return None
     for fault in skill.faults:
         if fault.rule in _FATAL_FAULTS:
             return fault.message
-    if host_of(agent) == DESIRECORE:
-        if skill.header.text("status") == "disabled":
-            return "it says `status: disabled`"
-        return None if skill.description else "it has no `description`"
-    if "name" not in skill.header.data:
-        return "it has no `name`"
-    for key in ("name", "description"):
-        value = skill.header.data.get(key, "")
-        if value is None:
-            return f"its `{key}` is empty"
-        if not isinstance(value, str) or isinstance(value, Number | Boolean):
-            return f"its `{key}` is not text"
-    return None
+    return desirecore.drop_reason(skill) if host_of(agent) == DESIRECORE else opencode.drop_reason(skill)
 
 
 def scanned_folders(agent: Agent, project: Path | None) -> list[Path]:
@@ -52,14 +37,11 @@ def scanned_folders(agent: Agent, project: Path | None) -> list[Path]:
     near = [agent.project] if agent.project else []
     far = [agent.user] if agent.user else []
     if agent.name == OPENCODE:
-        near += PROJECT_FOLDERS
-        homes = [*(folder.parent for folder in far), Path.home() / ".opencode", os.environ.get("OPENCODE_CONFIG_DIR")]
-        far += [Path(home, name) for home in homes if home for name in ("skills", "skill")]
-        far += [Path.home() / folder for folder in _SHARED_FOLDERS]
+        near += opencode.PROJECT_FOLDERS
+        far += opencode.more_global_folders(agent)
     elif host_of(agent.name) == DESIRECORE:
-        near += _SHARED_FOLDERS
-        if agent.name != DESIRECORE and agent.user:  # `<home>/agents/<id>/skills`
-            far.append(agent.user.parents[2] / "skills")
+        near += desirecore.PROJECT_FOLDERS
+        far += desirecore.more_global_folders(agent)
     folders: dict[Path, Path] = {}
     for folder in [*(project / name for name in near if project), *far]:
         folders.setdefault(real(folder), folder)

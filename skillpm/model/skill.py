@@ -1,4 +1,4 @@
-"""What a `SKILL.md` says about itself. Reading never fails: what cannot be read becomes a `Fault`."""
+"""What a `SKILL.md` says about itself. Reading never fails: what cannot be read becomes a `Diagnostic`."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from frontmatter.default_handlers import YAMLHandler
 
 from skillpm.model import limits
+from skillpm.model.diagnostic import Diagnostic, in_skill_md
 from skillpm.model.document import Document, YamlError, read_yaml
 from skillpm.model.tree import SKILL_MD, File, Tree, decode
 
@@ -29,18 +30,9 @@ class Parts(NamedTuple):
     rest: str  # from the closing `---` line on
 
 
-class Fault(NamedTuple):
-    rule: str
-    line: int
-    message: str
-
-    def __str__(self) -> str:
-        return f"{SKILL_MD}:{self.line}: {self.message}"
-
-
 class Skill(NamedTuple):
     header: Document
-    faults: tuple[Fault, ...] = ()
+    faults: tuple[Diagnostic, ...] = ()
 
     @property
     def name(self) -> str | None:
@@ -95,19 +87,19 @@ def split(text: str) -> Parts | None:
 
 
 def read_skill(data: bytes) -> Skill:
-    faults = []
+    faults: list[Diagnostic] = []
     try:
         data.decode()
     except UnicodeDecodeError as error:
-        faults.append(Fault("encoding", data.count(b"\n", 0, error.start) + 1, "the file is not UTF-8"))
+        faults.append(in_skill_md("encoding", data.count(b"\n", 0, error.start) + 1, "the file is not UTF-8"))
     parts = split(decode(data).replace("\r\n", "\n"))
     if parts is None:
-        missing = Fault("frontmatter-missing", 1, "there is no frontmatter between two `---` lines")
+        missing = in_skill_md("frontmatter-missing", 1, "there is no frontmatter between two `---` lines")
         return Skill(Document({}, {}), tuple(faults or [missing]))
     if not parts.opening.startswith("-"):
-        faults.append(Fault("frontmatter-not-first", 1, "there is blank space before the opening `---`"))
+        faults.append(in_skill_md("frontmatter-not-first", 1, "there is blank space before the opening `---`"))
     header, fault = _read_header(parts.yaml, parts.opening.count("\n") + 1)
-    faults += [Fault("duplicate-key", line, f"the key `{key}` is given twice") for key, line in header.duplicates]
+    faults += [in_skill_md("duplicate-key", line, f"the key `{key}` is given twice") for key, line in header.duplicates]
     return Skill(header, (*faults, fault) if fault else tuple(faults))
 
 
@@ -116,10 +108,10 @@ def skill_of(tree: Tree) -> Skill:
     return read_skill(tree[SKILL_MD].read()) if SKILL_MD in tree else Skill(Document({}, {}))
 
 
-def _read_header(text: str, first_line: int) -> tuple[Document, Fault | None]:
+def _read_header(text: str, first_line: int) -> tuple[Document, Diagnostic | None]:
     if len(text) > limits.FRONTMATTER_CHARACTERS:
         message = f"the frontmatter is over {limits.FRONTMATTER_CHARACTERS:,} characters"
-        return Document({}, {}), Fault("yaml-limit", first_line, message)
+        return Document({}, {}), in_skill_md("yaml-limit", first_line, message)
     try:
         return read_yaml(text, first_line), None
     except YamlError as error:
@@ -127,10 +119,12 @@ def _read_header(text: str, first_line: int) -> tuple[Document, Fault | None]:
     try:
         # opencode loads a value with an unquoted colon, so authors ship them.
         requoted = _PLAIN_WITH_COLON.sub(lambda line: line[1] + json.dumps(line[2], ensure_ascii=False), text)
-        return read_yaml(requoted, first_line), Fault("unquoted-colon", failure.line, "a value has an unquoted colon")
+        return read_yaml(requoted, first_line), in_skill_md(
+            "unquoted-colon", failure.line, "a value has an unquoted colon"
+        )
     except YamlError:
         rule = "yaml-limit" if failure.past_limit else "yaml-invalid"
-        fault = Fault(rule, failure.line, f"the frontmatter cannot be read: {failure.message}")
+        fault = in_skill_md(rule, failure.line, f"the frontmatter cannot be read: {failure.message}")
         return Document(dict(_SALVAGE.findall(text)), {}), fault
 
 

@@ -65,5 +65,5 @@ def open_address(sources: Sources, address: Address, ref: str | None = None, nam
     return sources.open(address.source, ref or address.ref, name).at(address.path, name)
 
 
-def offers_under(root: UpstreamSkill, offers: Sequence[CatalogEntry]) -> list[CatalogEntry]:
-    return [offer for offer in offers if root.origin.path in (offer.path, *parents(offer.path))]
+def offers_under(root: UpstreamSkill, entries: Sequence[CatalogEntry]) -> list[CatalogEntry]:
+    return [entry for entry in entries if root.origin.path in (entry.path, *parents(entry.path))]

@@ -13,7 +13,7 @@ from skillpm.model.source import Kind
 from skillpm.model.tree import SKILL_MD
 from skillpm.sources.entry import CatalogEntry, Json, Pointer
 from skillpm.sources.indexes.claude import MARKETPLACE, plugin_folders, plugin_pointers
-from skillpm.sources.indexes.desirecore import ENTRY, market_offers
+from skillpm.sources.indexes.desirecore import ENTRY, market_entries
 from skillpm.sources.snapshot import Snapshot, join
 
 _UNREADABLE = ("encoding", "frontmatter-missing", "yaml-invalid", "yaml-limit")
@@ -51,7 +51,7 @@ class Catalog:
         self.snapshot.objects.load(node.key for path, node in others.items() if not path.endswith(ENTRY))
         # A file or link that belongs to a skill is no skill of its own.
         loose = [path for path in sorted(others) if folders.isdisjoint(parents(path)) and self._is_skill(path)]
-        return [offer for path in self.scan.folders + loose if (offer := self.at(path))]
+        return [entry for path in self.scan.folders + loose if (entry := self.at(path))]
 
     def _is_skill(self, path: str) -> bool:
         if not path.endswith(".md"):
@@ -85,19 +85,19 @@ class Catalog:
     @lazy
     def offers(self) -> list[CatalogEntry]:
         """Its own skills, and those that its indexes point at."""
-        entries = {path: node for path, node in self.scan.others.items() if path.endswith(f"/{ENTRY}")}
-        self.snapshot.objects.load(node.key for node in entries.values())
+        indexes = {path: node for path, node in self.scan.others.items() if path.endswith(f"/{ENTRY}")}
+        self.snapshot.objects.load(node.key for node in indexes.values())
         marketplace = self._index(MARKETPLACE)
         plugins = {folder: plugin for plugin, folder in plugin_folders(marketplace)}
-        offers = [
-            offer._replace(group=next(filter(None, map(plugins.get, (offer.path, *parents(offer.path)))), None))
-            for offer in self.local
+        entries = [
+            entry._replace(group=next(filter(None, map(plugins.get, (entry.path, *parents(entry.path)))), None))
+            for entry in self.local
         ]
         folders = set(self.scan.folders)
-        for path in sorted(entries):
+        for path in sorted(indexes):
             if folders.isdisjoint(parents(path)):
-                offers += market_offers(path, self._index(path))
-        return [*offers, *plugin_pointers(marketplace)]
+                entries += market_entries(path, self._index(path))
+        return [*entries, *plugin_pointers(marketplace)]
 
     @property
     def unread(self) -> list[str]:
@@ -124,21 +124,21 @@ class Catalog:
         kept = objects.recall(_DESCRIBED) if isinstance(objects, Repository) else None
         if kept and kept[0] == commit:
             return [CatalogEntry(name, path, to and Pointer(*to), *rest) for name, path, to, *rest in kept[1]]
-        nodes = (self.snapshot.node(self._skill_md(offer.path)) for offer in self.local)
+        nodes = (self.snapshot.node(self._skill_md(entry.path)) for entry in self.local)
         objects.load(node.key for node in nodes if node)
-        offers = [offer if offer.pointer else self._describe(offer) for offer in self.offers]
+        entries = [entry if entry.pointer else self._describe(entry) for entry in self.offers]
         if isinstance(objects, Repository):
-            objects.remember(_DESCRIBED, [commit, offers])
-        return offers
+            objects.remember(_DESCRIBED, [commit, entries])
+        return entries
 
-    def _describe(self, offer: CatalogEntry) -> CatalogEntry:
+    def _describe(self, entry: CatalogEntry) -> CatalogEntry:
         from skillpm.model.skill import read_skill  # YAML is slow to import, and most look-ups need none
 
-        path = self._skill_md(offer.path)
+        path = self._skill_md(entry.path)
         skill = read_skill(self.snapshot.text(path) or b"")
         translated = (texts.get(key) for texts in skill.translations for key in ("name", "short_desc", "description"))
         faults = (f"{path}:{fault.line}: {fault.message}" for fault in skill.faults if fault.rule in _UNREADABLE)
-        return offer._replace(
+        return entry._replace(
             title=skill.name or "",
             description=skill.description,
             version=skill.version,
@@ -157,31 +157,31 @@ class Catalog:
     def cached_names(self) -> list[str]:
         """All that can be told offline: folders' names at least, even where no file was ever fetched."""
         try:
-            return [offer.name for offer in self.offers]
+            return [entry.name for entry in self.offers]
         except SkillpmError:
             return list(self._folders_by_name)
 
     def named(self, name: str) -> list[CatalogEntry]:
         """By the name that it would be installed under. A folder's name is known without reading any file."""
-        return self.distinct(self._folders_by_name.get(name) or (o for o in self.offers if o.name == name))
+        return self.distinct(self._folders_by_name.get(name) or (e for e in self.offers if e.name == name))
 
     def titled(self, name: str) -> list[CatalogEntry]:
         """By frontmatter `name`, or by either name in other letter case."""
-        return self.distinct(offer for offer in self.described if fold(name) in (fold(offer.title), fold(offer.name)))
+        return self.distinct(entry for entry in self.described if fold(name) in (fold(entry.title), fold(entry.name)))
 
     def outermost(self, under: str) -> list[CatalogEntry]:
         """The skills at or below `under`, less those that come along inside another."""
-        offers = {o.path: o for o in self.local if under in (o.path, *parents(o.path))}
-        return self.distinct(o for path, o in offers.items() if offers.keys().isdisjoint(parents(path)))
+        entries = {entry.path: entry for entry in self.local if under in (entry.path, *parents(entry.path))}
+        return self.distinct(entry for path, entry in entries.items() if entries.keys().isdisjoint(parents(path)))
 
-    def distinct(self, offers: Iterable[CatalogEntry]) -> list[CatalogEntry]:
+    def distinct(self, entries: Iterable[CatalogEntry]) -> list[CatalogEntry]:
         """Identical copies under one name are one skill."""
         kept: dict[str, list[CatalogEntry]] = {}
-        for offer in offers:
-            twins = kept.setdefault(offer.name, [])
-            if not any(self._identical(offer, twin) for twin in twins):
-                twins.append(offer)
-        return [offer for twins in kept.values() for offer in twins]
+        for entry in entries:
+            twins = kept.setdefault(entry.name, [])
+            if not any(self._identical(entry, twin) for twin in twins):
+                twins.append(entry)
+        return [entry for twins in kept.values() for entry in twins]
 
     def _identical(self, a: CatalogEntry, b: CatalogEntry) -> bool:
         if a.pointer or b.pointer:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from skillpm.errors import SkillpmError, quoted, suggestion
+from skillpm.errors import SkillpmError, command, quoted, suggestion
 from skillpm.git.repository import MissingCommit
 from skillpm.model.source import BUILTIN, Address, Named
 from skillpm.sources.addresses import offers_under, open_address, read_spec, registry_address, registry_names
@@ -31,7 +31,7 @@ class Selection(NamedTuple):
 
 
 class ChosenEntry(NamedTuple):
-    """An offer, not yet followed: that can fail for one skill and not for the next."""
+    """A catalog entry that the user chose. It is opened later, since that can fail for one skill and not the next."""
 
     root: UpstreamSkill
     offer: CatalogEntry
@@ -51,33 +51,33 @@ def look_up(sources: Sources, text: str, selection: Selection) -> list[ChosenEnt
     return _select(sources, open_address(sources, spec, selection.ref, name), selection)
 
 
-def open_chosen(sources: Sources, hit: ChosenEntry | SkillpmError) -> UpstreamSkill:
-    if isinstance(hit, SkillpmError):
-        raise hit
-    found = sources.open_entry(*hit)
-    origin = found.origin
-    if origin.ref and not origin.via and origin.name != hit.root.origin.name:
-        found = sources.open(origin.source, origin.ref, origin.name).at(origin.path, origin.name)
-    return found
+def open_chosen(sources: Sources, chosen: ChosenEntry | SkillpmError) -> UpstreamSkill:
+    if isinstance(chosen, SkillpmError):
+        raise chosen
+    upstream = sources.open_entry(*chosen)
+    origin = upstream.origin
+    if origin.ref and not origin.via and origin.name != chosen.root.origin.name:
+        upstream = sources.open(origin.source, origin.ref, origin.name).at(origin.path, origin.name)
+    return upstream
 
 
-def versions(sources: Sources, found: UpstreamSkill) -> list[str]:
+def versions(sources: Sources, upstream: UpstreamSkill) -> list[str]:
     """Those that tags give it, the newest first, and the one that it declares."""
-    repository = sources.repository(found.origin.source)
+    repository = sources.repository(upstream.origin.source)
     try:
-        tagged = versions_of(repository, found.origin.name) if repository else []
+        tagged = versions_of(repository, upstream.origin.name) if repository else []
     except SkillpmError:
         if not sources.offline:  # an install does not ask for tags, so they need not be cached
             raise
         tagged = []
-    return list(dict.fromkeys(filter(None, [*tagged, found.skill.version])))
+    return list(dict.fromkeys(filter(None, [*tagged, upstream.skill.version])))
 
 
-def require_fit(sources: Sources, found: UpstreamSkill) -> None:
-    if not found.fits:
-        known = versions(sources, found)
+def require_fit(sources: Sources, upstream: UpstreamSkill) -> None:
+    if not upstream.fits:
+        known = versions(sources, upstream)
         raise SkillpmError(
-            f"`{found.origin.name}` has no version, branch, tag or commit `{found.origin.ref}`",
+            f"`{upstream.origin.name}` has no version, branch, tag or commit `{upstream.origin.ref}`",
             f"Its versions are {quoted(known, 10)}" if known else "It has no versions; install it without one",
         )
 
@@ -91,26 +91,26 @@ def _by_name(sources: Sources, spec: Named) -> ChosenEntry:
         if address is None:
             return []
         root = open_address(sources, address, spec.ref, spec.name)
-        offers = offers_under(root, match(root.catalog, spec.name))
+        entries = offers_under(root, match(root.catalog, spec.name))
         roots[registry] = root
-        return offers
+        return entries
 
     for tier, match in product(_tiers(sources, spec), (Catalog.named, Catalog.titled)):
-        hits = {}
-        for registry, offers in side_by_side(tier, partial(ask, match=match)).items():
-            if isinstance(offers, UnknownRef | MissingCommit):
-                lacking_ref = offers
-            elif isinstance(offers, SkillpmError):
+        by_registry = {}
+        for registry, entries in side_by_side(tier, partial(ask, match=match)).items():
+            if isinstance(entries, UnknownRef | MissingCommit):
+                lacking_ref = entries
+            elif isinstance(entries, SkillpmError):
                 # It may hold the name, and another registry's skill is not a safe guess.
                 others = "" if spec.registry else f". `REGISTRY:{spec.name}` asks one registry alone"
-                raise SkillpmError(offers.message, offers.hint + others)
-            elif offers:
-                hits[registry] = ChosenEntry(roots[registry], _only(spec.name, offers, roots[registry]))
-        if len(hits) > 1:
-            options = quoted(f"{registry}:{spec.name}" for registry in hits)
-            raise SkillpmError(f"`{spec.name}` is in {len(hits)} registries", f"Say which one: {options}")
-        if hits:
-            return hits.popitem()[1]
+                raise SkillpmError(entries.message, entries.hint + others)
+            elif entries:
+                by_registry[registry] = ChosenEntry(roots[registry], _only(spec.name, entries, roots[registry]))
+        if len(by_registry) > 1:
+            options = quoted(f"{registry}:{spec.name}" for registry in by_registry)
+            raise SkillpmError(f"`{spec.name}` is in {len(by_registry)} registries", f"Say which one: {options}")
+        if by_registry:
+            return by_registry.popitem()[1]
     raise lacking_ref or _not_found(spec.name, list(roots.values()), spec.registry or "any registry")
 
 
@@ -131,7 +131,7 @@ def _own_source(sources: Sources, name: str) -> Address | None:
 
 
 def _not_found(name: str, roots: Sequence[UpstreamSkill], where: object, otherwise: str = _SEARCH) -> SkillpmError:
-    hint = suggestion(name, (offer.name for root in roots for offer in root.catalog.offers))
+    hint = suggestion(name, (entry.name for root in roots for entry in root.catalog.offers))
     if os.path.isdir(name):
         hint = f"For the folder of that name, write `./{name}`"
     hint = hint or otherwise
@@ -139,91 +139,96 @@ def _not_found(name: str, roots: Sequence[UpstreamSkill], where: object, otherwi
     return SkillpmError("; ".join([f"There is no skill `{name}` in {where}", *unread[:5]]), hint)
 
 
-def _names(offers: Sequence[CatalogEntry]) -> str:
-    return quoted(sorted(offer.name for offer in offers), 30)
+def _names(entries: Sequence[CatalogEntry]) -> str:
+    return quoted(sorted(entry.name for entry in entries), 30)
 
 
 def _committed_only(root: UpstreamSkill) -> str:
     return " (only committed files count)" if root.choice.commit and root.origin.source.is_on_disk else ""
 
 
-def _only(name: str, offers: Sequence[CatalogEntry], root: UpstreamSkill) -> CatalogEntry:
-    if len(offers) > 1:
+def _only(name: str, entries: Sequence[CatalogEntry], root: UpstreamSkill) -> CatalogEntry:
+    if len(entries) > 1:
         raise SkillpmError(
-            f"{root.origin.source} has {len(offers)} different skills called `{name}`: "
-            + quoted((offer.path for offer in offers), 20),
-            f"Choose one with `skillpm install {root.origin.source} --skill PATH`",
+            f"{root.origin.source} has {len(entries)} different skills called `{name}`: "
+            + quoted((entry.path for entry in entries), 20),
+            f"Choose one with {command('install', root.origin.source, '--skill', 'PATH')}",
         )
-    return offers[0]
+    return entries[0]
 
 
 def _select(sources: Sources, root: UpstreamSkill, selection: Selection) -> list[ChosenEntry | SkillpmError]:
     catalog, under = root.catalog, root.origin.path
     if selection.skills:
-        return [hit for wanted in selection.skills for hit in _select_one(sources, root, wanted)]
-    if under and (offer := catalog.at(under)):
-        return [ChosenEntry(root, offer)]
-    offers = catalog.outermost(under) or [offer for offer in offers_under(root, catalog.offers) if not offer.group]
-    if not offers:
+        return [chosen for wanted in selection.skills for chosen in _select_one(sources, root, wanted)]
+    if under and (entry := catalog.at(under)):
+        return [ChosenEntry(root, entry)]
+    entries = catalog.outermost(under) or [entry for entry in offers_under(root, catalog.offers) if not entry.group]
+    if not entries:
         message = "; ".join([f"There are no skills in {root.origin}{_committed_only(root)}", *catalog.unread[:5]])
         raise SkillpmError(message, "A skill is a folder with a SKILL.md")
-    return _choose(sources, root, offers, selection)
+    return _choose(sources, root, entries, selection)
 
 
 def _choose(
-    sources: Sources, root: UpstreamSkill, offers: Sequence[CatalogEntry], selection: Selection
+    sources: Sources, root: UpstreamSkill, entries: Sequence[CatalogEntry], selection: Selection
 ) -> list[ChosenEntry | SkillpmError]:
-    if len(offers) > 1 and not selection.everything:
+    if len(entries) > 1 and not selection.everything:
         if not selection.pick:
             raise SkillpmError(
-                f"{root.origin} has {len(offers)} skills: {_names(offers)}",
+                f"{root.origin} has {len(entries)} skills: {_names(entries)}",
                 "Name one, as in `SOURCE --skill NAME`; `install` also takes `--all`",
             )
-        wanted = {(offer.name, offer.path) for offer in offers}
-        offers = selection.pick([offer for offer in root.catalog.described if (offer.name, offer.path) in wanted])
+        wanted = {(entry.name, entry.path) for entry in entries}
+        entries = selection.pick([entry for entry in root.catalog.described if (entry.name, entry.path) in wanted])
     by_name: dict[str, list[CatalogEntry]] = {}
-    for offer in offers:
-        by_name.setdefault(offer.name, []).append(offer)
-    hits: list[ChosenEntry | SkillpmError] = []
+    for entry in entries:
+        by_name.setdefault(entry.name, []).append(entry)
+    chosen: list[ChosenEntry | SkillpmError] = []
     for name, twins in by_name.items():
         try:
-            hits += _expand(sources, ChosenEntry(root, _only(name, twins, root)), Selection(everything=True))
+            chosen += _expand(sources, ChosenEntry(root, _only(name, twins, root)), Selection(everything=True))
         except SkillpmError as error:
-            hits.append(error)
-    return hits
+            chosen.append(error)
+    return chosen
 
 
 def _select_one(sources: Sources, root: UpstreamSkill, wanted: str) -> list[ChosenEntry | SkillpmError]:
     catalog, everything = root.catalog, Selection(everything=True)
     try:
         by_path = "/" in wanted and (catalog.at(f"{root.origin.path}/{wanted}") or catalog.at(wanted))
-        offers = [by_path] if by_path else offers_under(root, catalog.named(wanted))
-        if not offers and (group := [offer for offer in catalog.offers if offer.group == wanted]):
+        entries = [by_path] if by_path else offers_under(root, catalog.named(wanted))
+        if not entries and (group := [entry for entry in catalog.offers if entry.group == wanted]):
             return _choose(sources, root, group, everything)
-        if offers := offers or offers_under(root, catalog.titled(wanted)) or [o for o in [catalog.at(wanted)] if o]:
-            return _expand(sources, ChosenEntry(root, _only(wanted, offers, root)), everything)
+        if entries := entries or offers_under(root, catalog.titled(wanted)) or [e for e in [catalog.at(wanted)] if e]:
+            return _expand(sources, ChosenEntry(root, _only(wanted, entries, root)), everything)
         error = _not_found(wanted, [root], root.origin, f"It has {_names(catalog.offers)}; `--all` takes every one")
         return [SkillpmError(error.message + _committed_only(root), error.hint)]
     except SkillpmError as error:
         return [error]
 
 
-def _expand(sources: Sources, hit: ChosenEntry, selection: Selection) -> list[ChosenEntry | SkillpmError]:
+def _expand(sources: Sources, chosen: ChosenEntry, selection: Selection) -> list[ChosenEntry | SkillpmError]:
     """A pointer to a collection stands for the skills in it."""
-    if not hit.offer.pointer:
-        return [hit]
-    if hit.root.origin.via:
-        hint = f"Pointers are followed one step. Check that {hit.offer.pointer.url} has skills, and install from there"
-        raise SkillpmError(f"`{hit.offer.name}` leads only to another pointer", hint)
-    children = [offer for offer in hit.root.catalog.offers if offer.group == hit.offer.name and offer.pointer]
-    if children and hit.offer.pointer.collection:
+    if not chosen.offer.pointer:
+        return [chosen]
+    if chosen.root.origin.via:
+        hint = (
+            f"Pointers are followed one step. Check that {chosen.offer.pointer.url} has skills, and install from there"
+        )
+        raise SkillpmError(f"`{chosen.offer.name}` leads only to another pointer", hint)
+    children = [entry for entry in chosen.root.catalog.offers if entry.group == chosen.offer.name and entry.pointer]
+    if children and chosen.offer.pointer.collection:
         for missing in set(selection.skills) - {child.name for child in children}:
-            raise _not_found(missing, [hit.root], f"`{hit.offer.name}`")
+            raise _not_found(missing, [chosen.root], f"`{chosen.offer.name}`")
         children = [child for child in children if not selection.skills or child.name in selection.skills]
         return _choose(
-            sources, hit.root, children, selection._replace(everything=selection.everything or bool(selection.skills))
+            sources,
+            chosen.root,
+            children,
+            selection._replace(everything=selection.everything or bool(selection.skills)),
         )
-    target = sources.open_entry(*hit)
-    if hit.offer.pointer.collection or not target.catalog.at(target.origin.path):
+    target = sources.open_entry(*chosen)
+    if chosen.offer.pointer.collection or not target.catalog.at(target.origin.path):
         return _select(sources, target, selection)
-    return [hit]
+    return [chosen]

@@ -79,20 +79,20 @@ class Sources:
         choice = choose(repository, ref, name) if repository else Choice(None, by_declared=ref is not None)
         return UpstreamSkill(Origin(source, "", name, ref), self.catalog(source, choice.commit), choice)
 
-    def open_entry(self, root: UpstreamSkill, offer: CatalogEntry) -> UpstreamSkill:
-        """The skill that `root` offers, in whichever repository it lies."""
-        if not (pointer := offer.pointer):
-            return root.at(offer.path, offer.name)
+    def open_entry(self, root: UpstreamSkill, entry: CatalogEntry) -> UpstreamSkill:
+        """The skill that `root` lists, in whichever repository it lies."""
+        if not (pointer := entry.pointer):
+            return root.at(entry.path, entry.name)
         if pointer.kind != "git":
             raise SkillpmError(
-                f"`{offer.name}` is not in git: the market has a `{pointer.kind}` pointer to {pointer.url}",
+                f"`{entry.name}` is not in git: the market has a `{pointer.kind}` pointer to {pointer.url}",
                 "If you trust it, download it from there and run `skillpm install ./FILE`",
             )
         address, market = parse_spec(pointer.url), root.origin
         if not isinstance(address, Address) or (address.source.is_on_disk and not root.snapshot.source.is_on_disk):
-            raise SkillpmError(f"`{offer.name}` points at `{pointer.url}`, which is not a remote repository")
-        target = self.open(address.source, pointer.ref, offer.name)
-        origin = Origin(address.source, pointer.path, offer.name, market.ref, market.source, offer.name)
+            raise SkillpmError(f"`{entry.name}` points at `{pointer.url}`, which is not a remote repository")
+        target = self.open(address.source, pointer.ref, entry.name)
+        origin = Origin(address.source, pointer.path, entry.name, market.ref, market.source, entry.name)
         return UpstreamSkill(origin, target.catalog, target.choice._replace(by_declared=root.choice.by_declared))
 
     def current(self, origin: Origin) -> UpstreamSkill | None:
@@ -100,14 +100,14 @@ class Sources:
         if not origin.via:
             return self.open(origin.source, origin.ref, origin.name).at(origin.path, origin.name)
         market = self.open(origin.via, origin.ref, origin.name)
-        offers = [offer for offer in market.catalog.offers if offer.name == origin.listed_as]
+        entries = [entry for entry in market.catalog.offers if entry.name == origin.listed_as]
         # Where a market lists the name twice, stay with the same repository.
-        offers.sort(key=lambda offer: not (offer.pointer and origin.source.identity in offer.pointer.url))
-        if not offers:
+        entries.sort(key=lambda entry: not (entry.pointer and origin.source.identity in entry.pointer.url))
+        if not entries:
             return None
-        found = self.open_entry(market, offers[0])
-        exact = origin.name == origin.listed_as and found.catalog.at(found.origin.path)
-        return found if exact else found.at(origin.path, origin.name)
+        skill = self.open_entry(market, entries[0])
+        exact = origin.name == origin.listed_as and skill.catalog.at(skill.origin.path)
+        return skill if exact else skill.at(origin.path, origin.name)
 
     def split_link(self, address: Address) -> Address:
         """Cut a pasted `REF/PATH` where the remote says that the ref ends."""

@@ -18,30 +18,30 @@ def built_in_ids(lists: Iterable[bytes | None]) -> set[str]:
     return ids
 
 
-def market_offers(path: str, entry: Json) -> Iterator[CatalogEntry]:
-    source, name = entry["source"], posixpath.basename(posixpath.dirname(path))
+def market_entries(path: str, listing: Json) -> Iterator[CatalogEntry]:
+    source, name = listing["source"], posixpath.basename(posixpath.dirname(path))
     if not source["repoUrl"].text:
         return
-    children = entry["children"].items
+    children = listing["children"].items
     pointer = Pointer(
         source["kind"].text or "git",
         source["repoUrl"].text,
         source["path"].text.strip("/"),
         source["ref"].text or source["repoBranch"].text or None,
     )
-    yield _described(CatalogEntry(name, path, pointer._replace(collection=bool(children))), entry)
+    yield _described(CatalogEntry(name, path, pointer._replace(collection=bool(children))), listing)
     for child in children:
         inside = posixpath.join(pointer.path, child["path"].text).strip("/")
         yield _described(CatalogEntry(child["id"].text, path, pointer._replace(path=inside), group=name), child)
 
 
-def _described(offer: CatalogEntry, entry: Json) -> CatalogEntry:
-    locales = entry["i18n"].items
-    texts = [entry["category"], *entry["tags"].items, *(text for locale in locales for text in locale.items)]
-    descriptions = [locale["shortDesc"].text for locale in (entry["i18n"]["en-US"], *locales)]
-    return offer._replace(
-        title=entry["name"].text,
+def _described(entry: CatalogEntry, listing: Json) -> CatalogEntry:
+    locales = listing["i18n"].items
+    texts = [listing["category"], *listing["tags"].items, *(text for locale in locales for text in locale.items)]
+    descriptions = [locale["shortDesc"].text for locale in (listing["i18n"]["en-US"], *locales)]
+    return entry._replace(
+        title=listing["name"].text,
         description=next(filter(None, descriptions), ""),
-        version=entry["latestVersion"].text or entry["version"].text or None,
+        version=listing["latestVersion"].text or listing["version"].text or None,
         keywords=" ".join(text.text for text in texts),
     )

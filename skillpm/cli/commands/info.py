@@ -1,18 +1,23 @@
-"""`info`."""
+"""The options and the output of `skillpm info`."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from skillpm.cli.app import Panel, argument, command, flag
-from skillpm.cli.inspecting import show_verification
-from skillpm.cli.terminal import count, say, warn, wrap
+from skillpm.cli.command import command, new_app
+from skillpm.cli.options import argument, flag
+from skillpm.cli.output import count, say, warn, wrap
+from skillpm.cli.render.roles import show_roles
+from skillpm.cli.render.verification import show_verification
+from skillpm.cli.render.view import View
+from skillpm.commands import rolebox
+from skillpm.commands.info import Info, info
+from skillpm.commands.verify import Verification, verify
+from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 
-if TYPE_CHECKING:
-    from skillpm.commands.info import Info
-    from skillpm.engine.workspace import Workspace
+app = new_app()
 
 _INDENT = 15
 
@@ -26,7 +31,7 @@ def _settings(value: Any, prefix: str = "") -> Iterator[str]:
         yield f"{prefix}: {text.lower() if isinstance(value, bool) else text}"
 
 
-def _rows(info: "Info") -> Mapping[str, Any]:
+def _rows(info: Info) -> Mapping[str, Any]:
     def script(path: str, runtime: str | None, python: str | None, needs: list[str]) -> str:
         details = "; ".join(filter(None, (f"{runtime or ''} {python or ''}".strip(), ", ".join(needs))))
         return f"{path} ({details})" if details else path
@@ -59,7 +64,7 @@ def _rows(info: "Info") -> Mapping[str, Any]:
     }
 
 
-def _show_info(info: "Info") -> None:
+def _show_info(info: Info, view: View) -> None:
     say((info.name, "bold"), f" {info.version or ''}".rstrip())
     for label, value in _rows(info).items():
         items = value if isinstance(value, list) else [value] if value else []
@@ -68,42 +73,34 @@ def _show_info(info: "Info") -> None:
     for fault in info.faults:
         warn(str(fault))
     if info.check:
-        show_verification(info.check)
+        show_verification(info.check, view)
 
 
-def _show(result: Any) -> None:
-    from skillpm.cli.hosting import show_roles
-    from skillpm.commands.info import Info
-    from skillpm.commands.verify import Verification
-
+def _show(result: Info | Verification | rolebox.Roles, view: View) -> None:
     if isinstance(result, Info):
-        _show_info(result)
+        _show_info(result, view)
     elif isinstance(result, Verification):
-        show_verification(result)
+        show_verification(result, view)
     else:
-        show_roles(result)
+        show_roles(result, view)
 
 
-@command("info", panel=Panel.INSPECT, example="info pdf-tools --check", show=_show, fetches=True)
-def info(
-    ws: "Workspace",
+@command(app, example="info pdf-tools --check", show=_show, fetches=True, diagnostic_keys=("rule", "line", "message"))
+def run(
+    ws: Workspace,
     name: Annotated[
         str | None, argument("[NAME]", "An installed skill, or anything that install takes.", "known")
     ] = None,
     skill: Annotated[str | None, typer.Option("-s", "--skill", metavar="NAME", help="This skill of a source.")] = None,
     check: Annotated[bool, flag("--check", help="Verify it too; without a name, all that is installed.")] = False,
-) -> object:
-    """Show one skill: its source, tools, references, scripts and needs."""
-    from skillpm.commands import info as op
-    from skillpm.commands import rolebox
-    from skillpm.commands.verify import verify
-
+) -> Info | Verification | rolebox.Roles:
     if name is None:
         if not check:
             raise SkillpmError(
-                "Name a skill, or give `--check` to verify them all", "`skillpm list` shows what is installed"
+                "Name a skill, or give `--check` to verify them all",
+                f"{ws.scope.command('list')} shows what is installed",
             )
         return verify(ws, (), strict=False)
     if check and not ws.name_of(name) and rolebox.has_role(name):
         return rolebox.info(name, check=True)
-    return op.info(ws, name, skill, check=check)
+    return info(ws, name, skill, check=check)

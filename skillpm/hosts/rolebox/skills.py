@@ -5,40 +5,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.disk.places import tilde
-from skillpm.hosts.references import FOLDER, Reference, references_of
-from skillpm.hosts.role import Declared, Role
-from skillpm.hosts.walking import linked_files
+from skillpm.hosts.rolebox.references import FOLDER, Reference, references_of
+from skillpm.hosts.rolebox.role import Declared, Role
+from skillpm.hosts.rolebox.walking import linked_files
+from skillpm.model.diagnostic import Diagnostic
 from skillpm.model.document import Document
 from skillpm.model.skill import Skill, read_skill
 from skillpm.model.tree import File
 
 
-class Problem(NamedTuple):
-    kind: str  # missing-skill, missing-reference, unreadable or readings-differ
-    name: str
-    file: Path
-    line: int
-    message: str
-
-    def __str__(self) -> str:
-        return f"{tilde(self.file)}:{self.line}: {self.message}"
-
-
 class Loaded(NamedTuple):
     skill: Skill
     references: list[Reference]  # those that exist
-    problems: list[Problem]
+    problems: list[Diagnostic]
 
 
 def load_skill(name: str, file: Path) -> Loaded:
     skill = read_skill(file.read_bytes())
     references = _references_in(file.parent, skill.header)
-    problems = [Problem("unreadable", name, file, fault.line, fault.message) for fault in skill.faults]
+    problems = [unreadable(name, file, fault.line, fault.message) for fault in skill.faults]
     problems += _missing(references, file, skill.header)
     return Loaded(skill, [reference for reference in references if reference.exists], problems)
 
 
-def problems_in(role: Role) -> list[Problem]:
+def problems_in(role: Role) -> list[Diagnostic]:
     """Each once, though several subagents may load the same skill."""
     # Subagents get the role's references, and rolebox never reads a `references` key of theirs.
     problems = _missing(_references_in(role.folder, role.header), role.file, role.header)
@@ -48,16 +38,19 @@ def problems_in(role: Role) -> list[Problem]:
     return list(dict.fromkeys(problems))
 
 
-def problems_with(declared: Declared) -> list[Problem]:
-    name, where = declared.name, (declared.file, declared.line)
+def problems_with(declared: Declared) -> list[Diagnostic]:
+    name, file = declared.name, tilde(declared.file)
     if not declared.winner:
-        return [
-            Problem("missing-skill", name, *where, f"the skill `{name}` is in none of the places where rolebox looks")
-        ]
+        message = f"the skill `{name}` is in none of the places where rolebox looks"
+        return [Diagnostic("missing-skill", file, declared.line, message, name)]
     if declared.readings_differ:
         message = f"rolebox 0.13 loads the role's own `{name}`, but its manual says that `{declared.key}` are global"
-        return [Problem("readings-differ", name, *where, message)]
+        return [Diagnostic("readings-differ", file, declared.line, message, name)]
     return []
+
+
+def unreadable(name: str, file: Path, line: int | None, message: str) -> Diagnostic:
+    return Diagnostic("unreadable", tilde(file), line, message, name)
 
 
 def _references_in(folder: Path, header: Document) -> list[Reference]:
@@ -70,11 +63,10 @@ def _references_in(folder: Path, header: Document) -> list[Reference]:
     return references_of(header, files, read)
 
 
-def _missing(references: list[Reference], file: Path, header: Document) -> list[Problem]:
-    return [
-        Problem(
-            "missing-reference", name, file, header.line(FOLDER, name), f"the reference `{name}` has no file {path}"
-        )
-        for name, path, _, _, exists in references
-        if not exists
-    ]
+def _missing(references: list[Reference], file: Path, header: Document) -> list[Diagnostic]:
+    problems = []
+    for name, path, _, _, exists in references:
+        if not exists:
+            message = f"the reference `{name}` has no file {path}"
+            problems.append(Diagnostic("missing-reference", tilde(file), header.line(FOLDER, name), message, name))
+    return problems

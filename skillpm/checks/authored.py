@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from skillpm.disk.places import real, tilde
 from skillpm.disk.reading import read_tree
-from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 from skillpm.git.project import checkout_around
-from skillpm.hosts.role import ROLE_YAML
+from skillpm.hosts.rolebox.role import ROLE_YAML
 from skillpm.model.paths import parents
 from skillpm.model.skill import read_skill
 from skillpm.model.source import Kind, Source
 from skillpm.model.tree import SKILL_MD, File, Tree
 from skillpm.sources.addresses import local_address
+from skillpm.sources.opener import Sources
 from skillpm.sources.skill import UpstreamSkill
 from skillpm.sources.snapshot import join
 
@@ -35,17 +35,17 @@ class Authored(NamedTuple):
     def name(self) -> str:
         return self.file.stem if self.path == self.file else self.path.name
 
-    def open(self, ws: Workspace) -> UpstreamSkill:
+    def open(self, sources: Sources) -> UpstreamSkill:
         """As `install` would find it in the repository, or else the `skills` folder, that holds it."""
         root = checkout_around(self.file.parent) or Path(local_address(self.path).source.location)
         inside = "/".join(self.path.relative_to(root).parts)
-        return ws.sources.open(Source(Kind.LOCAL, str(root))).at(inside, self.name)
+        return sources.open(Source(Kind.LOCAL, str(root))).at(inside, self.name)
 
-    def read(self, ws: Workspace) -> tuple[Tree, SkillpmError | None]:
+    def read(self, sources: Sources) -> tuple[Tree, SkillpmError | None]:
         """What `install` would write; or else what is on disk, and why `install` would refuse it."""
         refusal = None
         try:
-            if SKILL_MD in (tree := self.open(ws).tree):
+            if SKILL_MD in (tree := self.open(sources).tree):
                 return tree, None
         except SkillpmError as error:
             refusal = error
@@ -58,14 +58,14 @@ class Holdings(NamedTuple):
     roles: list[Path]  # their folders
 
 
-def holdings_of(ws: Workspace, text: str) -> Holdings:
+def holdings_of(sources: Sources, text: str) -> Holdings:
     """What lies at or below a path. A path inside a skill stands for that skill. Finding nothing is an error."""
     if not (path := real(text)).exists():
         raise SkillpmError(f"{text} does not exist", "Check the path")
     if path.is_file() and os.path.basename(text) == SKILL_MD:  # which may itself be a link
         return Holdings([Authored(real(os.path.dirname(text)) / SKILL_MD)], [])
     if path.is_dir() or path.name == ROLE_YAML:
-        found = _scan(ws, path if path.is_dir() else path.parent)
+        found = _scan(sources, path if path.is_dir() else path.parent)
         if found.skills or found.roles:
             return found
     is_markdown = path.suffix == ".md" and path.is_file()
@@ -86,8 +86,8 @@ def _around(path: Path) -> Authored | None:
     return None
 
 
-def _scan(ws: Workspace, root: Path) -> Holdings:
-    catalog = ws.sources.catalog(Source(Kind.LOCAL, str(root)), None)
+def _scan(sources: Sources, root: Path) -> Holdings:
+    catalog = sources.catalog(Source(Kind.LOCAL, str(root)), None)
     folders = set(catalog.scan.folders)
     files = [root / folder / SKILL_MD for folder in folders]
     roles = []

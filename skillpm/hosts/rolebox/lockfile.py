@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillpm.disk.places import tilde
 from skillpm.errors import SkillpmError
-from skillpm.hosts.role import opencode_skills_folder
+from skillpm.hosts.rolebox.role import opencode_skills_folder
 from skillpm.model.document import Document, YamlError, read_yaml
 from skillpm.model.tree import decode
 

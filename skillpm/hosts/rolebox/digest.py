@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.hosts.walking import linked_files
+from skillpm.hosts.rolebox.walking import linked_files
 
 _RANKS = {
     character: rank

@@ -1,4 +1,4 @@
-"""Printing. Whatever a registry wrote passes through `plain`, so it stays text."""
+"""Prints lines, tables and JSON. All text passes through `plain`, so a registry cannot send codes to the terminal."""
 
 import json
 import logging
@@ -13,13 +13,14 @@ from pathlib import PurePath
 from typing import TextIO
 
 from skillpm.errors import SkillpmError
+from skillpm.model.diagnostic import Diagnostic
 from skillpm.model.source import redact
 
-# Controls, and the invisible characters that reorder or hide text.
+# This matches control characters, and the invisible characters that reorder or hide text.
 _UNPRINTABLE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 _COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 
-Text = str | tuple[str, str]  # with a tuple, the second part is a colour
+Text = str | tuple[str, str]  # A tuple is text and its colour.
 
 
 def plain(text: object) -> str:
@@ -27,22 +28,22 @@ def plain(text: object) -> str:
 
 
 def is_interactive() -> bool:
-    """Whether a person is there to ask. With `--json`, a program is."""
+    """Say whether a person is there to answer a prompt. With `--json` the caller is a program, so nobody is."""
     streams = sys.stdin, sys.stdout, sys.stderr
     return "--json" not in sys.argv and all(stream is not None and stream.isatty() for stream in streams)
 
 
 def say(*parts: Text, to: TextIO | None = None) -> None:
-    """One line."""
+    """Print the parts as one line."""
     stream = to or sys.stdout
     coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     pairs = ((part, "") if isinstance(part, str) else part for part in parts)
     line = "".join(f"\x1b[{_COLOURS[c]}m{plain(text)}\x1b[0m" if c and coloured else plain(text) for text, c in pairs)
-    if "GITHUB_ACTIONS" in os.environ:  # where a line of the log can be a command to the runner
+    if "GITHUB_ACTIONS" in os.environ:  # There, a line of the log can be a command to the runner.
         line = re.sub(r"^(\s*:):", r"\1\\:", line).replace("##[", "##\\[")
     progress.clear()
     if stream is sys.stderr:
-        with suppress(OSError):  # that is for the end of the run to report
+        with suppress(OSError):  # `main` reports a broken stdout when the run ends.
             sys.stdout.flush()
     print(line, file=stream)
 
@@ -59,7 +60,7 @@ def complain(error: SkillpmError, subject: str = "") -> None:
 
 
 def annotate(level: str, path: str, line: int | None, title: str, message: str) -> None:
-    """A GitHub Actions annotation."""
+    """Print a GitHub Actions annotation."""
 
     def escaped(text: str, special: str) -> str:
         return "".join(f"%{ord(letter):02X}" if letter in special else letter for letter in plain(text))
@@ -76,7 +77,7 @@ def count(number: int, noun: str) -> str:
 def width(text: str) -> int:
     if text.isascii():
         return len(text)
-    from wcwidth import wcswidth  # slow to import
+    from wcwidth import wcswidth  # It is slow to import.
 
     return max(wcswidth(text), 0)
 
@@ -91,7 +92,7 @@ def shorten(text: str, room: int, *, keep_end: bool = False) -> str:
 
 
 def wrap(text: str, indent: int) -> list[str]:
-    """Lines that fit the terminal after `indent` columns. In a pipe, one line."""
+    """Break `text` into lines that fit the terminal after `indent` columns. In a pipe it stays one line."""
     text = plain(" ".join(text.split()))
     if not sys.stdout.isatty():
         return [text]
@@ -101,13 +102,13 @@ def wrap(text: str, indent: int) -> list[str]:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, keep_end: bool = False) -> None:
-    """On a terminal, the last column is cut to fit; with `keep_end`, from its start, as suits a path."""
+    """Print a table. On a terminal the last column is cut to fit, and `keep_end` keeps its end, as suits a path."""
     pairs = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
     lines = [[(plain(" ".join(text.split())), colour) for text, colour in row] for row in pairs]
     lines.insert(0, [(title.upper(), "dim") for title in header])
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     widths = [max(width(line[column][0]) for line in lines) for column in range(len(header) - 1)]
-    if columns:  # one long name should not cost every other row its last column
+    if columns:  # One long name should not cost every other row its last column.
         widths = [min(size, columns * 2 // 5) for size in widths]
     for *cells, (last, colour) in lines:
         padded = [
@@ -120,25 +121,27 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, keep_end: bo
         say(*padded, (last, colour))
 
 
-def print_json(value: object) -> None:
+def print_json(value: object, diagnostic_keys: Sequence[str] = ()) -> None:
     progress.clear()
-    print(json.dumps(_as_json(value), indent=2 if sys.stdout.isatty() else None))
+    print(json.dumps(_as_json(value, diagnostic_keys), indent=2 if sys.stdout.isatty() else None))
 
 
-def _as_json(value: object) -> object:
+def _as_json(value: object, diagnostic_keys: Sequence[str]) -> object:
+    if isinstance(value, Diagnostic):
+        return {key: getattr(value, key) for key in diagnostic_keys or value._fields}
     if isinstance(value, SkillpmError):
         return {"message": redact(value.message), "hint": redact(value.hint)}
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):
-        return {key: _as_json(item) for key, item in value.items()}
+        return {key: _as_json(item, diagnostic_keys) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_as_json(item) for item in value]
+        return [_as_json(item, diagnostic_keys) for item in value]
     return str(value) if isinstance(value, PurePath) else value
 
 
 class _Progress(logging.Handler):
-    """Quick work shows nothing. Then a terminal gets one line that changes, and a log gets a line now and then."""
+    """Shows progress once work turns out to be slow: one changing line on a terminal, or occasional lines in a log."""
 
     def __init__(self) -> None:
         super().__init__()

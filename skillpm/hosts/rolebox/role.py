@@ -83,6 +83,11 @@ def winner_of(candidates: tuple[Path, ...]) -> Path | None:
     return next(filter(os.path.isfile, candidates), None)
 
 
+def undeclared(role: Role, name: str) -> str:
+    """Word the warning for a skill that the role could find but does not list."""
+    return f"`{role.id}` does not declare `{name}`, so rolebox will not load it until `skills` in role.yaml lists it"
+
+
 def read_role(path: Path, role_id: str | None = None) -> Role:
     """`path` is a role's folder or its `role.yaml`. `role_id` is for a folder that is not named after its role."""
     folder = Path(os.path.abspath(os.path.expanduser(path)))

@@ -1,17 +1,18 @@
-"""How the result of a changing command reads."""
-
-from __future__ import annotations
+"""Prints the report that every command which changes skills returns."""
 
 import os
 from collections import Counter
-from typing import TYPE_CHECKING
 
-from skillpm.cli.terminal import complain, count, say, warn
+from skillpm.cli.output import (
+    complain,
+    count,
+    say,
+    warn,
+)
+from skillpm.cli.render.view import View
+from skillpm.engine.outcome import Outcome, Report
 
-if TYPE_CHECKING:
-    from skillpm.engine.outcome import Outcome, Report
-
-# What was done, what would be done, and the colour.
+# For each status: the words for what was done, the words for a dry run, and the colour.
 _WORDS = {
     "installed": ("Installed", "Would install", "green"),
     "updated": ("Updated", "Would update", "green"),
@@ -30,10 +31,11 @@ _WORDS = {
     "unchanged": ("Unchanged:", "Unchanged:", "dim"),
     "up-to-date": ("Up to date:", "Up to date:", "dim"),
 }
+# Among several skills, those with these statuses are counted instead of listed.
 _QUIET = {"unchanged": "unchanged", "up-to-date": "up to date"}
 
 
-def show_report(report: Report) -> None:
+def show_report(report: Report, view: View) -> None:
     for note in report.notes:
         say(note)
     quiet = [s for s in report.skills if s.status in _QUIET and not s.notes and len(report.skills) > 1]
@@ -42,7 +44,7 @@ def show_report(report: Report) -> None:
         if skill.error:
             complain(skill.error, skill.name)
         elif id(skill) not in unlisted:
-            _show_outcome(skill, dry_run=report.dry_run, resolving=bool(report.work_copy))
+            _show_outcome(skill, view, dry_run=report.dry_run, resolving=bool(report.work_copy))
         for warning in skill.warnings:
             warn(f"{skill.name}: {warning}")
     for status, number in Counter(skill.status for skill in quiet).items():
@@ -53,7 +55,7 @@ def show_report(report: Report) -> None:
         warn(warning)
 
 
-def _show_outcome(skill: Outcome, *, dry_run: bool, resolving: bool) -> None:
+def _show_outcome(skill: Outcome, view: View, *, dry_run: bool, resolving: bool) -> None:
     *words, colour = _WORDS[skill.status]
     versions = " -> ".join(dict.fromkeys(filter(None, (skill.previous, skill.version))))
     kept = " with your edits" if skill.status == "merged" else ""
@@ -67,4 +69,4 @@ def _show_outcome(skill: Outcome, *, dry_run: bool, resolving: bool) -> None:
     for note in skill.notes:
         say(f"  {note}")
     if skill.conflicts and not dry_run and not resolving:
-        say(("  hint: ", "cyan"), f"Your copy is untouched. Settle it with `skillpm resolve {skill.name}`")
+        say(("  hint: ", "cyan"), f"Your copy is untouched. Settle it with {view.scope.command('resolve', skill.name)}")

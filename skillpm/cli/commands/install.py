@@ -1,0 +1,80 @@
+"""The options of `skillpm install`."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillpm.cli.command import command, new_app
+from skillpm.cli.options import Agents, Dirs, Force, HiddenText, argument, flag
+from skillpm.cli.output import is_interactive, plain, progress, shorten
+from skillpm.cli.render.report import show_report
+from skillpm.commands.install import install
+from skillpm.engine.outcome import Report
+from skillpm.engine.request import Allowed, Placement
+from skillpm.engine.workspace import Workspace
+from skillpm.errors import SkillpmError
+from skillpm.sources.entry import CatalogEntry
+from skillpm.sources.lookup import Selection
+
+app = new_app()
+
+
+@command(app, example="install anthropics/skills -s pdf -a claude-code", show=show_report, changes=True, fetches=True)
+def run(
+    ws: Workspace,
+    specs: Annotated[
+        list[str] | None,
+        argument(
+            "SPEC...", "name, registry:name, name@VERSION, owner/repo, a URL, a folder, a .md or a .zip.", "available"
+        ),
+    ] = None,
+    skills: Annotated[
+        list[str] | None,
+        typer.Option("-s", "--skill", metavar="NAME", help="This skill of the source, by name or path. Repeatable."),
+    ] = None,
+    everything: Annotated[bool, flag("--all", help="Every skill of the source.")] = False,
+    ref: Annotated[
+        str | None, typer.Option("--ref", metavar="REF", help="A version, range, branch, tag or commit.")
+    ] = None,
+    alias: Annotated[str | None, typer.Option("--as", metavar="NAME", help="Install it under another name.")] = None,
+    agents: Agents = None,
+    dirs: Dirs = None,
+    no_deps: Annotated[bool, flag("--no-deps", help="Leave out the siblings that it links to.")] = False,
+    role: Annotated[
+        Path | None, typer.Option("--role", metavar="DIR", help="Install what this rolebox role declares and lacks.")
+    ] = None,
+    hidden_text: HiddenText = False,
+    force: Force = False,
+) -> Report:
+    placement, allowed = Placement(agents or (), dirs or (), alias, no_deps), Allowed(force, hidden_text)
+    selection = Selection(skills or (), everything, ref, _pick if is_interactive() else None)
+    if role:
+        # Roles need YAML, which would delay the first request of every other install.
+        from skillpm.commands.roles import install_role
+
+        return install_role(ws, role, specs or (), selection, placement, allowed)
+    if not specs:
+        hint = f"Try `skillpm search`; {ws.scope.command('sync')} installs what a lockfile lists"
+        raise SkillpmError("Say what to install", hint)
+    return install(ws, specs, selection, placement, allowed)
+
+
+def _pick(entries: Sequence[CatalogEntry]) -> Sequence[CatalogEntry]:
+    import questionary  # It is slow to import, and only the picker needs it.
+
+    room = shutil.get_terminal_size().columns - 6
+    titles = (shorten(plain(" ".join(f"{entry.name}: {entry.description}".split())), room) for entry in entries)
+    progress.clear()
+    chosen: list[int] = questionary.checkbox(
+        "Which skills?",
+        [questionary.Choice(title, number) for number, title in enumerate(titles)],
+        instruction="(type to search, space to choose, enter to install)",
+        validate=lambda chosen: bool(chosen) or "Press space to choose a skill, or Ctrl-C to leave",
+        use_search_filter=True,
+        use_jk_keys=False,
+        erase_when_done=True,
+    ).unsafe_ask()
+    return [entries[number] for number in chosen]

@@ -1,0 +1,55 @@
+"""The options and the output of `skillpm list`."""
+
+import sys
+from typing import Annotated
+
+from skillpm.cli.command import command, new_app
+from skillpm.cli.options import flag
+from skillpm.cli.output import say, table
+from skillpm.cli.render.view import View
+from skillpm.commands.list import Listing, Row, list_skills
+from skillpm.engine.workspace import Workspace
+
+app = new_app()
+
+_STATE_COLOURS = {"clean": "green", "saved": "green", "missing": "red", "disabled": "dim", "unmanaged": "dim"}
+
+
+def _show_listing(listing: Listing, view: View) -> None:
+    def source(row: Row) -> str:
+        fork = f"fork of {row.fork_of}" if row.fork_of else ""
+        return fork or (row.source or "").removeprefix("https://").removeprefix("github.com/")
+
+    def cells(row: Row) -> list[str | tuple[str, str]]:
+        state = row.state.replace("-", " ") + ", shadowed" * bool(row.shadowed_by)
+        colour = "yellow" if row.shadowed_by else _STATE_COLOURS.get(row.state, "yellow")
+        version = (row.version or "") + (f" (pinned to {row.asked})" if row.asked else "")
+        return [row.name, version, (state, colour)]
+
+    if not listing.skills:
+        hint = f"`skillpm search` finds some; {view.scope.command('adopt')} takes over yours"
+        say(f"No skills in {listing.lockfile}. {hint}", to=sys.stderr)
+    elif listing.everywhere:
+        table(
+            ["name", "version", "state", "scope", "folder"],
+            ([*cells(r), r.scope, *r.folders] for r in listing.skills),
+            keep_end=True,
+        )
+    else:
+        table(["name", "version", "state", "source"], ([*cells(r), source(r)] for r in listing.skills), keep_end=True)
+    for row in listing.skills:
+        if row.shadowed_by:
+            say((f"{row.name} in {row.folders[0]} is shadowed by {row.shadowed_by}", "dim"))
+
+
+@command(app, example="list --all", show=_show_listing)
+def run(
+    ws: Workspace,
+    everywhere: Annotated[bool, flag("--all", help="Every skill in every scope, managed or not.")] = False,
+) -> Listing:
+    if everywhere:
+        # This reads every SKILL.md and so imports YAML, which a plain `list` does without.
+        from skillpm.commands.everywhere import list_everywhere
+
+        return list_everywhere(ws)
+    return list_skills(ws)

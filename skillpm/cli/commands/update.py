@@ -1,0 +1,16 @@
+"""The options of `skillpm update`."""
+
+from skillpm.cli.command import command, new_app
+from skillpm.cli.options import AnyNames, HiddenText
+from skillpm.cli.render.report import show_report
+from skillpm.commands.update import update
+from skillpm.engine.outcome import Report
+from skillpm.engine.request import Allowed
+from skillpm.engine.workspace import Workspace
+
+app = new_app()
+
+
+@command(app, example="update", show=show_report, changes=True, fetches=True)
+def run(ws: Workspace, names: AnyNames = None, hidden_text: HiddenText = False) -> Report:
+    return update(ws, names or (), Allowed(hidden_text=hidden_text))

@@ -1,0 +1,22 @@
+"""The options of `skillpm verify`."""
+
+from typing import Annotated
+
+from skillpm.cli.command import command, new_app
+from skillpm.cli.options import AnyNames, FormatOption, flag
+from skillpm.cli.render.verification import show_verification
+from skillpm.cli.render.view import Format
+from skillpm.commands.verify import Verification, verify
+from skillpm.engine.workspace import Workspace
+
+app = new_app()
+
+
+@command(app, example="verify -p --format github", show=show_verification)
+def run(
+    ws: Workspace,
+    names: AnyNames = None,
+    strict: Annotated[bool, flag("--strict", help="Also fail on litter, line ends and unlisted skills.")] = False,
+    format: FormatOption = Format.TEXT,
+) -> Verification:
+    return verify(ws, names or (), strict=strict)

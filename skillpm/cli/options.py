@@ -1,0 +1,45 @@
+"""The arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from skillpm.cli.completion import NameKind, completer
+from skillpm.cli.render.view import Format
+
+
+def flag(*names: str, help: str, panel: str | None = None) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel=panel, show_default=False)
+
+
+def argument(metavar: str, help: str, completes: NameKind | None = None) -> Any:
+    return typer.Argument(
+        metavar=metavar, help=help, show_default=False, autocompletion=completer(completes) if completes else None
+    )
+
+
+Name = Annotated[str, argument("NAME", "An installed skill.", "installed")]
+Names = Annotated[list[str], argument("NAME...", "Installed skills.", "installed")]
+AnyNames = Annotated[list[str] | None, argument("[NAME]...", "Installed skills; all if none is named.", "installed")]
+Agents = Annotated[
+    list[str] | None,
+    typer.Option(
+        "-a", "--agent", metavar="AGENT", help="This agent's folder. Repeatable.", autocompletion=completer("agents")
+    ),
+]
+Dirs = Annotated[list[str] | None, typer.Option("--dir", metavar="PATH", help="This skills folder. Repeatable.")]
+Decider = Annotated[
+    str | None,
+    typer.Option(
+        "-a",
+        "--agent",
+        metavar="AGENT",
+        help="Whose copy decides where copies conflict.",
+        autocompletion=completer("agents"),
+    ),
+]
+Force = Annotated[bool, flag("--force", help="Move my files into history and go on.")]
+FormatOption = Annotated[Format, typer.Option("--format", help="`github` adds annotations for GitHub Actions.")]
+HiddenText = Annotated[bool, flag("--allow-hidden-text", help="Go on although a skill has invisible text.")]
+RoleOption = Annotated[Path | None, typer.Option("--role", metavar="DIR", help="The folder of a rolebox role.")]
