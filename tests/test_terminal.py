@@ -113,3 +113,20 @@ def test_output_that_cannot_be_written_is_an_error(installed):
 
 def test_closed_output_leaves_the_exit_code(installed):
     assert installed.run("verify", "--json", through=["sh", "-c", '"$@" >&-', "sh"]) == (0, "", "")
+
+
+def test_hints_name_the_global_scope_inside_a_project(installed, registry):
+    installed.write("pdf/notes.md", "mine\n")
+    registry.commit({"skills/pdf/notes.md": "newer\n"})
+    installed.enter(installed.home / "project").ok("install", "-p", "pdf-tools")
+    assert "`skillpm sync -g`" in installed.fails(1, "verify", "-g").err
+    assert "`skillpm resolve pdf -g`" in installed.fails(1, "update", "-g").out
+    assert "`skillpm resolve pdf --done -g`" in installed.ok("resolve", "pdf", "-g").out
+
+
+@pytest.mark.parametrize("word, loaded", [("--version", []), ("--help", []), ("ls", ["list"]), ("verify", ["verify"])])
+def test_a_run_imports_only_its_own_command(installed, word, loaded):
+    installed.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    imports = installed.ok(word).err
+    assert re.findall(r"(?m) skillpm\.commands\.(\w+)$", imports) == loaded
+    assert not re.search(r"(?m) (yaml|dulwich)$", imports)

@@ -1,7 +1,7 @@
-"""What a reviewer should look at before trusting a skill. Diagnostic nothing proves nothing.
+"""Finds what a reviewer should look at before trusting a skill. Finding nothing does not prove that a skill is safe.
 
-Every install pays for this. So each file is searched only by patterns that start with a literal byte, which `re`
-skips to quickly, and only the lines that those find are looked at closely. No pattern backtracks without a bound.
+Every install runs this, so it has to be fast. Each file is first searched by patterns that start with a literal byte,
+which `re` skips to quickly, and only the lines that match are examined. No pattern backtracks without a bound.
 """
 
 import re
@@ -50,7 +50,7 @@ _SENDS = rb"\b(?:curl|wget|nc|scp) "
 _INVISIBLE = rb"\xe2\x80[\x8b-\x8d](?:\xe2\x80[\x8b-\x8d]|\xe2\x81[\xa0-\xa4]){7}"
 _SELECTORS = rb"\xf3\xa0[\x84-\x87].(?:\xf3\xa0[\x84-\x87].|\xef\xb8[\x80-\x8f]){3}"
 
-_BLOB = 400  # characters of base64 in a row: more than any hash, key id or URL has
+_BLOB = 400  # This many characters of base64 in a row are more than any hash, key id or URL has.
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _SHAPE = bytes(ord("a") if byte in _ALPHABET else ord(" ") for byte in range(256))
 _STRIDE = 8
@@ -63,7 +63,7 @@ _SUSPECTS = 5000
 
 
 class _Flooded(Exception):
-    """Millions of near misses would stall an install, and passing over the rest in silence would hide a hit."""
+    """Too many lines nearly match a rule. Checking all would stall an install, and a silent stop could hide a match."""
 
 
 def audit_tree(tree: Tree) -> list[Diagnostic]:
@@ -112,7 +112,7 @@ def _running(path: str, number: int, command: bytes, around: int) -> Iterator[Di
 
 def _piped(path: str, data: bytes) -> Iterator[Diagnostic]:
     for number, start, end in _suspects(_PIPED, data) if b"|" in data else ():
-        for _ in range(8):  # back over lines that a backslash continues
+        for _ in range(8):  # Go back over the lines that a backslash continues.
             if data.endswith((b"\\\n", b"\\\r\n"), 0, start):
                 start, number = data.rfind(b"\n", 0, start - 1) + 1, number - 1
         if pipes := [found.start() for found in islice(re.finditer(_PIPED, data[start:end]), MOST)]:
@@ -120,7 +120,7 @@ def _piped(path: str, data: bytes) -> Iterator[Diagnostic]:
 
 
 def _nested(path: str, data: bytes) -> Iterator[Diagnostic]:
-    """As in `sh -c "$(curl ...)"` or `exec(b64decode(...))`."""
+    """Find a download or a decoding inside a command, as in `sh -c "$(curl ...)"` or `exec(b64decode(...))`."""
     for number, start, end in _suspects(_INNER, data):
         if found := re.search(_RUNS_INNER, data[start:end]):
             yield from _running(path, number, data[start + found.start() : min(end, start + found.end() + 4096)], 60)
@@ -134,7 +134,7 @@ def _blobs(path: str, data: bytes) -> Iterator[Diagnostic]:
         number += data.count(b"\n", end, start)
         end = shape.index(b" ", start)
         head = data[start : start + _BLOB]
-        # A picture is told by its content, since `data:image/png` can be put in front of anything.
+        # A picture is recognised by its content, since `data:image/png` can be put in front of anything.
         if len(set(head)) > 12 and not _is_media(decoded := a2b_base64(head)) and b"<svg" not in decoded:
             yield Diagnostic("encoded-payload", path, number, f"{end - start:,} characters of base64 or hexadecimal")
 

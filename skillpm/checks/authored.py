@@ -1,4 +1,4 @@
-"""The skills and roles that a path stands for, as they are on disk now: committed or not, readable or not."""
+"""Finds the skills and roles at a path for `lint` and `audit`, including uncommitted and unreadable ones."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _ROLEBOX_KEY = re.compile(rb"^(?:skills|opencode_skills|subagents|prompt|prompt_
 
 
 class Authored(NamedTuple):
-    file: Path  # its `SKILL.md`, or the single file that it is
+    file: Path  # This is the skill's `SKILL.md`, or its single file.
 
     @property
     def path(self) -> Path:
@@ -36,13 +36,13 @@ class Authored(NamedTuple):
         return self.file.stem if self.path == self.file else self.path.name
 
     def open(self, sources: Sources) -> UpstreamSkill:
-        """As `install` would find it in the repository, or else the `skills` folder, that holds it."""
+        """Open the skill as `install` would, from the repository or else the `skills` folder that holds it."""
         root = checkout_around(self.file.parent) or Path(local_address(self.path).source.location)
         inside = "/".join(self.path.relative_to(root).parts)
         return sources.open(Source(Kind.LOCAL, str(root))).at(inside, self.name)
 
     def read(self, sources: Sources) -> tuple[Tree, SkillpmError | None]:
-        """What `install` would write; or else what is on disk, and why `install` would refuse it."""
+        """Return the files that `install` would write. If it would refuse, return those on disk and its error."""
         refusal = None
         try:
             if SKILL_MD in (tree := self.open(sources).tree):
@@ -55,14 +55,14 @@ class Authored(NamedTuple):
 
 class Holdings(NamedTuple):
     skills: list[Authored]
-    roles: list[Path]  # their folders
+    roles: list[Path]  # Each is a role's folder.
 
 
 def holdings_of(sources: Sources, text: str) -> Holdings:
-    """What lies at or below a path. A path inside a skill stands for that skill. Finding nothing is an error."""
+    """Find what lies at or below a path. A path inside a skill stands for that skill. Finding nothing is an error."""
     if not (path := real(text)).exists():
         raise SkillpmError(f"{text} does not exist", "Check the path")
-    if path.is_file() and os.path.basename(text) == SKILL_MD:  # which may itself be a link
+    if path.is_file() and os.path.basename(text) == SKILL_MD:  # The file may be a link, so resolve only its folder.
         return Holdings([Authored(real(os.path.dirname(text)) / SKILL_MD)], [])
     if path.is_dir() or path.name == ROLE_YAML:
         found = _scan(sources, path if path.is_dir() else path.parent)
@@ -93,7 +93,7 @@ def _scan(sources: Sources, root: Path) -> Holdings:
     roles = []
     for folder, name, _ in catalog.snapshot.walk():
         if any(above in folders for above in parents(join(folder, name)) if above):
-            continue  # it belongs to a skill
+            continue  # This file is part of a skill.
         path = root / folder / name
         if name == ROLE_YAML and path.is_file() and (not folder or _ROLEBOX_KEY.search(path.read_bytes())):
             roles.append(path.parent)
@@ -104,7 +104,7 @@ def _scan(sources: Sources, root: Path) -> Holdings:
 
 
 def _loose(path: Path) -> Iterator[Path]:
-    """A link to a skill, or Markdown that means to be one. A registry passes over a broken one; its author must not."""
+    """Yield a linked skill, or Markdown that is meant as a skill. It counts even if broken, so its author is told."""
     if (path / SKILL_MD).is_file():
         yield real(path) / SKILL_MD
     elif path.suffix.lower() == ".md" and path.is_file():

@@ -1,4 +1,4 @@
-"""Text that a model reads and a reviewer cannot see. These are the only findings that stop an install."""
+"""Finds text that a model reads and a reviewer cannot see. These are the only findings that stop an install."""
 
 import posixpath
 import re
@@ -10,9 +10,9 @@ from skillpm.model.scripts import RUNTIMES
 from skillpm.model.tree import Tree, decode, is_text
 
 HIDDEN_RULES = ("tag-characters", "bidi-override")
-MOST = 100  # findings of one rule in one file; more would tell a reviewer nothing new
+MOST = 100  # More findings of one rule in one file would tell a reviewer nothing new.
 
-# Patterns stay uncompiled until a file needs them. These are UTF-8.
+# These patterns match UTF-8 bytes. To save start-up time, each is compiled only when a file needs it.
 _TAG = rb"\xf3\xa0[\x80\x81][\x80-\xbf]"
 _TAG_LETTER = rb"\xf3\xa0(?:\x81[\xa1-\xba]|\x80[\xb0-\xb9])"
 _FLAG = rb"\xf0\x9f\x8f\xb4(?:%b){3,5}\xf3\xa0\x81\xbf" % _TAG_LETTER  # a black flag, a region's code, an end mark
@@ -28,7 +28,7 @@ def hidden_text(tree: Tree) -> list[Diagnostic]:
 
 
 def is_read_as_text(path: str, data: bytes) -> bool:
-    """A stray zero byte must not get instructions past the checks."""
+    """Go by the name as well as the content, so that a stray zero byte cannot get instructions past the checks."""
     return is_text(data) or posixpath.splitext(path)[1].lower() in _READ_AS_TEXT or data.startswith(b"#!")
 
 
@@ -40,7 +40,7 @@ def hidden_in(path: str, data: bytes) -> Iterator[Diagnostic]:
 
 
 def lines_with(pattern: bytes, data: bytes) -> Iterator[tuple[int, int, int]]:
-    """The number, start and end of each line where `pattern` matches. No byte is searched twice."""
+    """Yield the number, start and end of each line where `pattern` matches. No byte is searched twice."""
     search, number, end = re.compile(pattern).search, 1, 0
     while end < len(data) and (found := search(data, end)):
         start = data.rfind(b"\n", 0, found.start()) + 1

@@ -1,4 +1,4 @@
-"""The checks of one skill or role. Each finding's path starts from the folder that holds it."""
+"""The checks that `lint` runs on one skill or role. A skill's diagnostics have paths relative to its folder."""
 
 import codecs
 import os
@@ -23,12 +23,12 @@ _KNOWN_KEYS = (*spec.KEYS, "references", "x-hive")
 
 
 def header_faults(skill: Skill, data: bytes, name: str, *, in_role: bool) -> Iterator[Diagnostic]:
-    """What the file shows by itself. `name` is the skill's on disk."""
+    """Check what the `SKILL.md` shows by itself. `name` is the name that the skill has on disk."""
     yield from skill.faults
     if data.startswith(codecs.BOM_UTF8):
         yield in_skill_md("byte-order-mark", 1, "the file starts with a byte order mark")
     header = skill.header
-    if skill.faults and not header.lines:  # nothing could be read, so whatever else was said would be a guess
+    if skill.faults and not header.lines:  # Nothing could be read, so any further diagnostic would be a guess.
         return
     for fault in spec.common_faults(header, name):
         yield fault._replace(rule="name-implied") if in_role and fault.rule == "name-missing" else fault
@@ -45,7 +45,7 @@ def header_faults(skill: Skill, data: bytes, name: str, *, in_role: bool) -> Ite
 
 
 def content_findings(skill: Skill, tree: Tree, file: Path) -> Iterator[Diagnostic]:
-    """What only the skill's other files can show. `file` is its `SKILL.md`, or the single file that it is."""
+    """Run the checks that need the skill's other files. `file` is its `SKILL.md`, or the skill's single file."""
     faults = list(_reference_faults(skill.header, file.parent))
     for script in allowed_scripts(skill):
         if not os.path.exists(file.parent / script):
@@ -65,7 +65,7 @@ def content_findings(skill: Skill, tree: Tree, file: Path) -> Iterator[Diagnosti
 
 
 def role_findings(folder: Path) -> Iterator[Diagnostic]:
-    """These paths are absolute, because subagents have files of their own."""
+    """Check a role. The paths in the result are absolute, because subagents have files of their own."""
     try:
         role = read_role(folder)
     except RoleError as error:

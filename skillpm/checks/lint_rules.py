@@ -6,7 +6,7 @@ from skillpm.model.diagnostic import Severity
 
 
 class Rule(NamedTuple):
-    severity: Severity | None  # None: the rule does not apply
+    severity: Severity | None  # None means that the rule does not apply.
     under_spec: Severity | None
     hint: str
 

@@ -1,4 +1,4 @@
-"""A skill's scripts, what runs them, and whether this machine has that. Nothing here runs anything."""
+"""Finds a skill's scripts and their runtimes, and whether this machine has those. Nothing here runs a program."""
 
 import posixpath
 import re
@@ -24,7 +24,7 @@ class Script(NamedTuple):
     runtime: str | None
     requires_python: str | None
     dependencies: list[str]
-    fault: Diagnostic | None  # in its PEP 723 block
+    fault: Diagnostic | None  # This is set if its PEP 723 block cannot be read.
 
 
 def scripts_of(tree: Tree) -> list[Script]:
@@ -34,7 +34,7 @@ def scripts_of(tree: Tree) -> list[Script]:
 
 
 def needed_runtimes(skill: Skill, tree: Tree) -> list[str]:
-    """Those that the skill declares, and those of the scripts that it runs."""
+    """List the runtimes that the skill declares, and those of the scripts that it runs."""
     instructions = tree[SKILL_MD].read() if SKILL_MD in tree else b""
     by_stem: dict[str, set[str]] = {}
     for path, file in tree.items():
@@ -55,7 +55,7 @@ def has_runtime(name: str) -> bool:
 
 
 def _is_run(path: str, file: File, instructions: bytes) -> bool:
-    """Scripts elsewhere are mostly templates, examples and parts of web pages."""
+    """Guess whether the skill runs this file. Those outside `scripts/` and `bin/` are mostly templates or examples."""
     folder, name = posixpath.split(path)
     suffix = posixpath.splitext(name)[1].lower()
     if suffix and suffix not in RUNTIMES:
@@ -109,7 +109,7 @@ def _block(lines: list[str]) -> str:
 
 
 def _requirements(block: str) -> tuple[str | None, list[str]]:
-    import tomllib  # these are slow to import, and few scripts have a block
+    import tomllib  # These are slow to import, and few scripts have a block.
 
     from packaging.requirements import Requirement
     from packaging.specifiers import SpecifierSet

@@ -21,7 +21,7 @@ def name_departure(name: str) -> str | None:
 
 
 def common_faults(header: Document, folder: str) -> Iterator[Diagnostic]:
-    """What is worth knowing whichever host a skill is for. `folder` is the skill's name on disk."""
+    """Check what matters whichever host a skill is for. `folder` is the skill's name on disk."""
     for key in ("name", "description"):
         if not header.text(key):
             why = "is not text" if isinstance(header.get(key), dict | list) else "is missing or empty"
@@ -41,7 +41,7 @@ def common_faults(header: Document, folder: str) -> Iterator[Diagnostic]:
 
 
 def extensions(header: Document) -> Iterator[Diagnostic]:
-    """What hosts accept and the specification does not."""
+    """Report what hosts accept and the specification does not."""
     for key in header.data:
         if key not in KEYS:
             yield in_skill_md("spec-key", header.line(key), f"`{key}` is not in the specification")

@@ -1,4 +1,4 @@
-"""`agents`."""
+"""`agents` lists the agents that skillpm knows, with their folders."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from skillpm.hosts.agents import default_agents, desirecore_agents
 class KnownAgent(NamedTuple):
     name: str
     project: str | None
-    folder: str | None  # the global one
+    folder: str | None  # This is the agent's global skills folder.
     present: bool
     default: bool
 

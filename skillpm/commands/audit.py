@@ -1,4 +1,4 @@
-"""`audit`: of installed skills, of files on disk, or of what an `install` would bring."""
+"""`audit` looks for risky content in installed skills, in files on disk, or in what an `install` would bring."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ class Audited(NamedTuple):
 
 class _Subject(NamedTuple):
     name: str
-    where: str  # its folder or its single file, for a message
+    where: str  # This is the skill's folder or single file, spelled for a message.
     tree: Tree
     is_file: bool = False
 
@@ -40,7 +40,7 @@ def audit(ws: Workspace, given: Sequence[str]) -> Audited:
     subjects = {subject.where: subject for text in given or ws.entries for subject in _subjects(ws, text)}
     if not subjects:
         raise SkillpmError("There is no skill to audit", "Give a skill's name or folder")
-    # Keyed by place, because a skill inside another is seen twice.
+    # A skill inside another skill is audited twice, so keep one finding for each place and rule.
     findings = {
         (path, finding.line, finding.rule): finding._replace(skill=name, path=path)
         for name, where, tree, is_file in subjects.values()
@@ -60,7 +60,7 @@ def _subjects(ws: Workspace, text: str) -> Iterator[_Subject]:
 
 
 def _installed(ws: Workspace, name: str) -> Iterator[_Subject]:
-    """The copies as they are now, edits and all. Where there is none, what `sync` or `enable` would write."""
+    """Yield each copy with its edits. If there is no copy, yield what `sync` or `enable` would write."""
     entry = ws.entries[name]
     copies = [copy for copy in copies_of(ws, name, entry) if copy.tree]
     yield from (_Subject(name, str(copy), copy.tree) for copy in copies)
@@ -73,7 +73,7 @@ def _on_disk(ws: Workspace, text: str) -> Iterator[_Subject]:
         tree, refusal = skill.read(ws.sources)
         yield _Subject(skill.name, show_path(skill.path), tree, skill.path == skill.file)
         for shared in skill.open(ws.sources).siblings if not refusal and outward_links(tree) else ():
-            if SKILL_MD not in shared.tree:  # no skill of its own, yet it is installed along
+            if SKILL_MD not in shared.tree:  # A shared folder is no skill, but is installed with this one.
                 yield _Subject(skill.name, show_path(Path(skill.path.parent, shared.origin.name)), shared.tree)
 
 

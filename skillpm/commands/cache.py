@@ -1,4 +1,4 @@
-"""`cache`."""
+"""`cache` shows the cache's folder, or empties it."""
 
 from typing import NamedTuple
 

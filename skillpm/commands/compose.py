@@ -1,4 +1,4 @@
-"""`compose`: what a set of skills comes to when one agent loads them all."""
+"""`compose` shows the references, conflicts and tools that result when one agent loads several skills."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -99,7 +99,7 @@ def _in_role(role: Role, names: Sequence[str]) -> Iterator[_Use]:
 
 
 def _installed(ws: Workspace, given: str) -> _Use:
-    """This scope's copy, else the one that a default agent would load, else the one that any role would."""
+    """Find this scope's copy, or else the one that a default agent would load, or else rolebox's global one."""
     if name := ws.name_of(given):
         copies = tuple(ws.scope.resolve(folder) / name / SKILL_MD for folder in ws.entries[name].folders)
         if file := winner_of(copies):

@@ -1,4 +1,4 @@
-"""`lint`: every problem of some skills, registries or roles, at once."""
+"""`lint` checks skills, registries and roles, and reports all of their problems at once."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -17,7 +17,7 @@ from skillpm.model.diagnostic import Diagnostic, Severity
 from skillpm.model.skill import read_skill
 from skillpm.model.tree import SKILL_MD, Tree, differences
 
-_READ_TOGETHER = (".agents", ".claude", ".opencode")  # by opencode
+_READ_TOGETHER = (".agents", ".claude", ".opencode")  # opencode loads the skills of all these folders together.
 
 
 class Linted(NamedTuple):
@@ -33,7 +33,7 @@ class Linted(NamedTuple):
         return int(not self.ok)
 
 
-# The first skill of each name among those that load together, with its content.
+# Maps an owner (see `_owner`) and a name to the first skill that has them, and to that skill's content.
 _Names = dict[tuple[Path | None, str], tuple[Authored, Tree]]
 
 
@@ -92,7 +92,7 @@ def _findings(ws: Workspace, authored: Authored, names: _Names, *, spec: bool) -
 
 
 def _owner(skill: Authored) -> Path | None:
-    """The role, subagent, plugin or agent whose skills are loaded apart from all others."""
+    """Find the role, subagent, plugin or agent that holds a skill. Names clash only within one such owner."""
     for folder in skill.path.parents:
         if folder.name.startswith(".") and skill.path.is_relative_to(folder / "skills"):
             return folder.with_name(".agents") if folder.name in _READ_TOGETHER else folder

@@ -1,4 +1,4 @@
-"""`rolebox info`: rolebox's integrity check, on its own lockfile."""
+"""`rolebox info` describes the roles in rolebox's own lockfile, and repeats rolebox's integrity check."""
 
 import math
 import os
@@ -47,7 +47,7 @@ class IntegrityCheck(NamedTuple):
 
 
 class RoleInfo(NamedTuple):
-    """rolebox's keys, and after them two of skillpm's."""
+    """These are the keys of rolebox's own JSON, except that the last two are added by skillpm."""
 
     role: str
     name: str | None
@@ -75,7 +75,7 @@ class RoleInfo(NamedTuple):
 
 
 class Roles(dict[str, Any]):
-    """A mapping, because the JSON for a named role must be rolebox's own object, with no wrapper around it."""
+    """This is a mapping, because the JSON for a named role must be rolebox's own object, with no wrapper around it."""
 
     def __init__(self, roles: Sequence[RoleInfo], *, named: bool) -> None:
         super().__init__(_as_rolebox(roles[0]) if named else {"roles": _as_rolebox(roles)})
@@ -84,7 +84,7 @@ class Roles(dict[str, Any]):
 
 
 def has_role(name: str) -> bool:
-    """For a fallback, where another program's damaged lockfile is no reason to fail."""
+    """Say whether rolebox installed this role. `info` asks as a fallback, so a damaged lockfile just means no."""
     try:
         return name in locked_roles()
     except (SkillpmError, OSError):
@@ -155,7 +155,7 @@ def _number(header: Document, *path: str) -> float | None:
 
 
 def _as_rolebox(value: Any) -> Any:
-    """Keys in camel case, and absent values left out."""
+    """Shape a value like rolebox's JSON, which has keys in camel case and leaves out absent values."""
     if isinstance(value, Diagnostic):
         file = os.path.expanduser(value.path)
         return {"kind": value.rule, "name": value.skill, "file": file, "line": value.line, "message": value.message}

@@ -1,4 +1,4 @@
-"""`search`."""
+"""`search` finds skills in every registry. A registry that cannot be read does not stop the others."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

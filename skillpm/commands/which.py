@@ -1,4 +1,4 @@
-"""`which`."""
+"""`which` shows where an agent or a role looks for a skill, and which copy it loads."""
 
 import os
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Answer(NamedTuple):
     host: str
     role: str | None  # `role`, or `role/subagent`
     candidates: Sequence[Candidate]
-    winner: Path | None  # None too where several are tied
+    winner: Path | None  # This is also None where several copies are tied.
 
     @property
     def loadable(self) -> list[Path]:

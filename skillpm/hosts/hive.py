@@ -1,4 +1,4 @@
-"""Hive-Mind's additions to a skill. It drops a mistyped field in silence, so only `lint` can tell the author."""
+"""Checks Hive-Mind's fields in a skill. Hive-Mind silently drops a mistyped one, so only `lint` can tell the author."""
 
 import posixpath
 import re
@@ -40,14 +40,14 @@ def _check(header: Document, path: tuple[str, ...], expected: str | Mapping[str,
 
 
 def kind_of(value: object) -> str:
-    """As a host's YAML parser sees it."""
+    """Name the type of `value` as a host's YAML parser sees it."""
     if isinstance(value, list):
         return _TEXTS if all(type(item) is str for item in value) else "a list of other values"
     return _KINDS.get(type(value), "empty")
 
 
 def allowed_scripts(skill: Skill) -> Iterator[str]:
-    """The skill's own files that `allowed-tools` names. In `Bash(python manage.py)`, the file is the project's."""
+    """Yield the skill's own files that `allowed-tools` names. In `Bash(python manage.py)`, it is a project's file."""
     for tool in skill.tools or ():
         for place, word in enumerate(tool.removeprefix("Bash(").removesuffix(")").split()):
             path = word.strip("\"'").removesuffix(":*").removeprefix("./")

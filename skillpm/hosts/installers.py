@@ -1,4 +1,4 @@
-"""What other installers recorded about a skill's origin. Their files are only ever read."""
+"""Reads what other installers recorded about a skill's origin. skillpm never writes to their files."""
 
 import os
 import posixpath
@@ -91,7 +91,7 @@ def _by_gh(folder: Path) -> Iterator[Trace]:
 
 
 def skills_hash(tree: Tree) -> str:
-    """What the `skills` tool records of upstream's folder."""
+    """Compute the hash that the `skills` tool records for upstream's folder."""
     return digest_of(b"".join(path.encode() + tree[path].read() for path in sorted(tree, key=icu_order)))
 
 

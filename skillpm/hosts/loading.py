@@ -18,12 +18,12 @@ PROJECT_FOLDERS = tuple(dict.fromkeys(opencode.PROJECT_FOLDERS + desirecore.PROJ
 
 
 def host_of(agent: str) -> str:
-    """`desirecore:ID` is DesireCore."""
+    """Return the host that an agent belongs to: the agent `desirecore:ID` belongs to DesireCore."""
     return agent.partition(":")[0]
 
 
 def drop_reason(agent: str, skill: "Skill") -> str | None:
-    """Why `agent` would pass over this skill without a word. Only opencode's and DesireCore's rules are known."""
+    """Say why `agent` would silently drop this skill. Only opencode's and DesireCore's rules are known."""
     if host_of(agent) not in (OPENCODE, DESIRECORE):
         return None
     for fault in skill.faults:
@@ -33,7 +33,7 @@ def drop_reason(agent: str, skill: "Skill") -> str | None:
 
 
 def scanned_folders(agent: Agent, project: Path | None) -> list[Path]:
-    """Where `agent` looks for skills when it runs in `project`, whether or not they exist. The nearest come first."""
+    """List the folders that `agent` scans when it runs in `project`, nearest first, whether or not they exist."""
     near = [agent.project] if agent.project else []
     far = [agent.user] if agent.user else []
     if agent.name == OPENCODE:
@@ -49,7 +49,7 @@ def scanned_folders(agent: Agent, project: Path | None) -> list[Path]:
 
 
 def reserved(agents: Mapping[str, Agent], folder: Path, name: str) -> str | None:
-    """Why `name` in the real folder `folder` is a host's own, if it is."""
+    """If a host generates a folder called `name` in `folder`, say so. `folder` must have its links resolved."""
 
     def belongs_to(*owners: Agent) -> bool:
         return any(owner.user and real(owner.user) == folder for owner in owners)

@@ -1,4 +1,4 @@
-"""From what the user typed, or a registry's name, to a source."""
+"""Turns what the user typed, or a registry's name, into the address of a source."""
 
 import os
 from collections.abc import Sequence
@@ -37,13 +37,13 @@ def _local(sources: Sources, text: str) -> Address:
 
 
 def local_address(skill: Path) -> Address:
-    """In a `skills` folder, its links to siblings can be followed. Any other parent may be private, and is left out."""
+    """Root the source at a parent called `skills`, so that links to siblings work. Any other parent may be private."""
     root, inside = (skill.parent, skill.name) if skill.parent.name == "skills" else (skill, "")
     return Address(Source(Kind.LOCAL, str(root)), inside)
 
 
 def registry_names(sources: Sources) -> list[str]:
-    """The user's, and last the built-in one."""
+    """List the user's registries, and then the built-in one."""
     return [*sources.user.registries(), BUILTIN.location]
 
 

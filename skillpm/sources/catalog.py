@@ -1,4 +1,4 @@
-"""The skills in a snapshot. Each question reads as few files as will answer it, since each batch is a round trip."""
+"""Lists the skills in a snapshot. Each method reads as few files as it can, since each batch costs a round trip."""
 
 import posixpath
 from collections.abc import Iterable
@@ -21,8 +21,8 @@ _DESCRIBED = "described-1"
 
 
 class _Scan(NamedTuple):
-    folders: list[str]  # that hold a SKILL.md
-    others: dict[str, Node]  # what may be or name a skill, and must be read to tell
+    folders: list[str]  # Each holds a SKILL.md.
+    others: dict[str, Node]  # These may be skills or point at skills, and must be read to tell.
     submodules: list[str]
 
 
@@ -84,7 +84,7 @@ class Catalog:
 
     @lazy
     def offers(self) -> list[CatalogEntry]:
-        """Its own skills, and those that its indexes point at."""
+        """The snapshot's own skills, and those that its indexes point at."""
         indexes = {path: node for path, node in self.scan.others.items() if path.endswith(f"/{ENTRY}")}
         self.snapshot.objects.load(node.key for node in indexes.values())
         marketplace = self._index(MARKETPLACE)
@@ -101,13 +101,13 @@ class Catalog:
 
     @property
     def unread(self) -> list[str]:
-        """Where a skill that was not found may be."""
+        """Notes on the submodules and broken indexes that were not read, where a missing skill may be."""
         url = self.snapshot.submodule_url
         return [*self._faults, *(f"`{path}` is a submodule ({url(path)})" for path in self.scan.submodules)]
 
     @property
     def may_point_elsewhere(self) -> bool:
-        """Whether it is a market, told without reading a file."""
+        """Whether the snapshot is a market that points at other repositories. This reads no file."""
         return any(path.endswith(f"/{ENTRY}") for path in self.scan.others)
 
     def _index(self, path: str) -> Json:
@@ -119,7 +119,7 @@ class Catalog:
 
     @lazy
     def described(self) -> list[CatalogEntry]:
-        """`offers`, with what each SKILL.md says. Kept in the cache, because parsing thousands takes seconds."""
+        """Every entry, with what its SKILL.md says. The result is cached, because parsing thousands takes seconds."""
         objects, commit = self.snapshot.objects, self.snapshot.commit
         kept = objects.recall(_DESCRIBED) if isinstance(objects, Repository) else None
         if kept and kept[0] == commit:
@@ -155,22 +155,22 @@ class Catalog:
 
     @property
     def cached_names(self) -> list[str]:
-        """All that can be told offline: folders' names at least, even where no file was ever fetched."""
+        """The names that are known offline. If no file was ever fetched, these are only the folders' names."""
         try:
             return [entry.name for entry in self.offers]
         except SkillpmError:
             return list(self._folders_by_name)
 
     def named(self, name: str) -> list[CatalogEntry]:
-        """By the name that it would be installed under. A folder's name is known without reading any file."""
+        """Find entries by the name that they would be installed under. A match on a folder's name reads no file."""
         return self.distinct(self._folders_by_name.get(name) or (e for e in self.offers if e.name == name))
 
     def titled(self, name: str) -> list[CatalogEntry]:
-        """By frontmatter `name`, or by either name in other letter case."""
+        """Find entries by their frontmatter `name` or their folder's name, in any letter case."""
         return self.distinct(entry for entry in self.described if fold(name) in (fold(entry.title), fold(entry.name)))
 
     def outermost(self, under: str) -> list[CatalogEntry]:
-        """The skills at or below `under`, less those that come along inside another."""
+        """The skills at or below `under`, except those that lie inside another skill."""
         entries = {entry.path: entry for entry in self.local if under in (entry.path, *parents(entry.path))}
         return self.distinct(entry for path, entry in entries.items() if entries.keys().isdisjoint(parents(path)))
 

@@ -1,4 +1,4 @@
-"""From a spec to the skills that it means."""
+"""Finds the skills that a spec means, such as `pdf`, `registry:pdf` or `owner/repo`."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -62,7 +62,7 @@ def open_chosen(sources: Sources, chosen: ChosenEntry | SkillpmError) -> Upstrea
 
 
 def versions(sources: Sources, upstream: UpstreamSkill) -> list[str]:
-    """Those that tags give it, the newest first, and the one that it declares."""
+    """List the skill's tagged versions, newest first, and then the version that it declares."""
     repository = sources.repository(upstream.origin.source)
     try:
         tagged = versions_of(repository, upstream.origin.name) if repository else []
@@ -101,7 +101,7 @@ def _by_name(sources: Sources, spec: Named) -> ChosenEntry:
             if isinstance(entries, UnknownRef | MissingCommit):
                 lacking_ref = entries
             elif isinstance(entries, SkillpmError):
-                # It may hold the name, and another registry's skill is not a safe guess.
+                # This registry may hold the name, and another registry's skill is not a safe guess.
                 others = "" if spec.registry else f". `REGISTRY:{spec.name}` asks one registry alone"
                 raise SkillpmError(entries.message, entries.hint + others)
             elif entries:

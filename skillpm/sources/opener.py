@@ -1,4 +1,4 @@
-"""Opening sources, each once, and several side by side."""
+"""Opens each source once in a run. Several threads may open sources at the same time."""
 
 import os
 import threading
@@ -30,7 +30,7 @@ class UserContext(NamedTuple):
 class Sources:
     def __init__(self, cache: Path, user: UserContext, *, offline: bool, keep: bool) -> None:
         self._cache, self.user, self.offline, self._keep = cache, user, offline, keep
-        self.fresh = True  # or else, refs that were seen before will do
+        self.fresh = True  # If this is false, cached refs are used without asking the remote.
         self.logins: dict[str, tuple[str, str]] = {}
         self._repositories: dict[Source, Repository] = {}
         self._catalogs: dict[tuple[Source, str | None], Catalog] = {}
@@ -96,7 +96,7 @@ class Sources:
         return UpstreamSkill(origin, target.catalog, target.choice._replace(by_declared=root.choice.by_declared))
 
     def current(self, origin: Origin) -> UpstreamSkill | None:
-        """Where an installed skill's origin leads now; None if its market no longer lists it."""
+        """Open what an installed skill's origin leads to now. Return None if its market no longer lists it."""
         if not origin.via:
             return self.open(origin.source, origin.ref, origin.name).at(origin.path, origin.name)
         market = self.open(origin.via, origin.ref, origin.name)

@@ -17,7 +17,7 @@ _RANKS = {
 class Digests(NamedTuple):
     of_files: str  # rolebox 0.13
     of_entries: str  # later releases
-    order_is_sure: bool  # outside ASCII, it depends on the machine that made the lock
+    order_is_sure: bool  # The order of names outside ASCII depends on the machine that made the lock.
 
 
 def icu_order(path: str) -> tuple[list[int], str]:

@@ -27,7 +27,7 @@ class LockedRole(NamedTuple):
 
     @property
     def link(self) -> Path:
-        """What `rolebox sync opencode` makes."""
+        """The link that `rolebox sync opencode` makes to the role's folder."""
         return opencode_skills_folder().with_name("rolebox") / self.role
 
 

@@ -14,14 +14,14 @@ FOLDER = "references"
 
 class Reference(NamedTuple):
     name: str
-    path: str  # from the skill's folder; starts with `../` or `/` if it leaves it
+    path: str  # This is relative to the skill's folder, and starts with `../` or `/` if it lies outside.
     description: str
     explicit: bool
     exists: bool
 
 
 def references_of(header: Document, files: Tree, outside: Callable[[str], bytes | None]) -> list[Reference]:
-    """Sorted by name. `outside` reads a declared path that `files` lacks, such as one that leaves the folder."""
+    """List the references by name. `outside` reads a declared path that `files` lacks, such as one in `../`."""
     by_path = {}
     for path, file in files.items():
         if name := _discovered_name(path):

@@ -18,7 +18,7 @@ _SUBAGENT_DEPTH = 3
 
 
 class RoleError(SkillpmError):
-    """A `role.yaml` that cannot be used, with the place kept apart for `lint`."""
+    """A `role.yaml` that cannot be used, with the file and line as fields so that `lint` can report them."""
 
     def __init__(self, file: Path, line: int, problem: str, hint: str = "Correct that line") -> None:
         super().__init__(f"{tilde(file)}:{line}: {problem}", hint)
@@ -60,7 +60,7 @@ class Role(NamedTuple):
 
     @property
     def members(self) -> "list[Role]":
-        """Itself, then its subagents at every depth."""
+        """The role itself, followed by its subagents at every depth."""
         return [self, *(member for subagent in self.subagents for member in subagent.members)]
 
     @property
@@ -69,12 +69,12 @@ class Role(NamedTuple):
 
 
 def opencode_skills_folder() -> Path:
-    """Where rolebox looks last. skillpm's config file cannot move it, so it is not taken from the agents' table."""
+    """Return the folder where rolebox looks last. It ignores skillpm's config, so the agents' table is not used."""
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode", "skills")
 
 
 def candidates_for(name: str, folder: Path | None) -> tuple[Path, ...]:
-    """Where rolebox looks for a skill of the role or subagent in `folder`, in order."""
+    """List the places where rolebox looks for a skill of the role or subagent in `folder`, in order."""
     homes = [*([folder / "skills"] if folder else []), opencode_skills_folder()]
     return tuple(path for home in homes for path in (home / name / SKILL_MD, home / f"{name}.md"))
 
@@ -108,9 +108,9 @@ def _read(file: Path) -> Document:
 
 
 def _role(role_id: str, folder: Path, file: Path, header: Document, depth: int, *, borrowed: bool = False) -> Role:
-    """`borrowed` says that `folder` is the parent's, so that the subagents filed there are this one's siblings."""
+    """With `borrowed`, this subagent has no folder and uses its parent's, so the subagents there are its siblings."""
     subagents: dict[str, Role] = {}
-    # The inline ones come first, because they win on an equal name.
+    # Subagents written inside `role.yaml` come first, because they win over a folder with the same name.
     for place, part in (*_inline(file, header), *(() if borrowed else _filed(folder))) if depth else ():
         if not (name := part.text("name")):
             raise RoleError(place, part.line(), "a subagent has no `name`", "Add `name: NAME`")

@@ -1,4 +1,4 @@
-"""What rolebox makes of a skill or a role once it has found the file, and what it passes over without a word."""
+"""Loads a skill or a role as rolebox would, and reports the problems that rolebox silently ignores."""
 
 import os
 from pathlib import Path
@@ -16,7 +16,7 @@ from skillpm.model.tree import File
 
 class Loaded(NamedTuple):
     skill: Skill
-    references: list[Reference]  # those that exist
+    references: list[Reference]  # Only the references that exist are listed.
     problems: list[Diagnostic]
 
 
@@ -29,7 +29,7 @@ def load_skill(name: str, file: Path) -> Loaded:
 
 
 def problems_in(role: Role) -> list[Diagnostic]:
-    """Each once, though several subagents may load the same skill."""
+    """List each problem once, although several subagents may load the same skill."""
     # Subagents get the role's references, and rolebox never reads a `references` key of theirs.
     problems = _missing(_references_in(role.folder, role.header), role.file, role.header)
     for declared in role.declared:

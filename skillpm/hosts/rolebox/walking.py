@@ -1,4 +1,4 @@
-"""A folder as rolebox sees it: through links, and with nothing left out by name."""
+"""Walks a folder as rolebox does: it follows links, and leaves nothing out by name."""
 
 import os
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def linked_files(folder: Path, prefix: str = "", above: frozenset[str] = frozenset()) -> Iterator[tuple[str, Path]]:
-    """Each regular file with its relative path. A broken link is skipped, and so is one that leads in a circle."""
+    """Yield each regular file with its relative path. Broken links and links that lead in a circle are skipped."""
     if os.path.isdir(folder) and (place := os.path.realpath(folder)) not in above:
         for path in folder.iterdir():
             if os.path.isfile(path):
