@@ -57,7 +57,12 @@ def quoted(names: Iterable[object], most: int = 5) -> str:
 
 def command(*words: object) -> str:
     """A skillpm command for a hint, quoted so that it is safe to paste whatever a name holds."""
-    return f"`{shlex.join(['skillpm', *map(str, words)])}`"
+    return shell_command("skillpm", *words)
+
+
+def shell_command(*words: object) -> str:
+    """Any program's command for a hint, quoted in the same way."""
+    return f"`{shlex.join(map(str, words))}`"
 
 
 def check_format(found: object, supported: int, where: object) -> None:

@@ -2,14 +2,15 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from skillpm.disk.local_files import KEY_SEARCH_BYTES, VENV_MARKER, LocalRules
 from skillpm.errors import NeedsDecision
 from skillpm.model.change import ITSELF
-from skillpm.model.paths import is_disposable, is_litter
+from skillpm.model.paths import fold, is_disposable, is_litter, parents
 from skillpm.model.tree import SKILL_MD, File, Mode, Tree, digest_of, digests_of
 
 _CHUNK = 1 << 16
@@ -23,6 +24,7 @@ class ChangedMeanwhile(NeedsDecision):
 class Folder(NamedTuple):
     tree: Tree
     litter: list[str]
+    local: list[str]  # files that belong to this machine, and each venv as its folder
 
 
 def read_file(path: Path) -> File | None:
@@ -37,15 +39,18 @@ def read_file(path: Path) -> File | None:
     return File(*digests_of([data]), _mode(bits, None), lambda: data, private=not bits & 0o077)
 
 
-def read_tree(path: Path, like: Tree | None = None, *, whole: bool = False) -> Tree | None:
-    folder = read_folder(path, like, whole=whole)
+def read_tree(path: Path, like: Tree | None = None, *, whole: bool = False, project: Path | None = None) -> Tree | None:
+    folder = read_folder(path, like, whole=whole, project=project)
     return folder.tree if folder else None
 
 
-def read_folder(path: Path, like: Tree | None = None, *, whole: bool = False) -> Folder | None:
-    """`like` is what should be there: its files count even if they look like litter.
+def read_folder(
+    path: Path, like: Tree | None = None, *, whole: bool = False, project: Path | None = None
+) -> Folder | None:
+    """`like` is what should be there: its files are in the tree even if they look like litter or like local files.
 
-    With `whole`, so does all the litter that cannot be made again.
+    With `whole`, so are the local files, and all the litter that cannot be made again.
+    `project` is the root of the project whose `.gitignore` files and git index help to tell local files.
     """
     like = like or {}
     try:
@@ -53,29 +58,99 @@ def read_folder(path: Path, like: Tree | None = None, *, whole: bool = False) ->
     except (FileNotFoundError, NotADirectoryError):
         return None
     if not stat.S_ISDIR(status.st_mode):
-        return Folder({ITSELF: _read(str(path), status.st_mode, None)}, [])
+        return Folder({ITSELF: _read(str(path), status.st_mode, None)}, [], [])
     tree: dict[str, File] = {}
     litter: list[str] = []
-    pending = [(str(path), "", False)]
+    local: list[str] = []
+    rules = LocalRules(path, project)
+    pending = [(str(path), "", False, False)]
     while pending:
-        folder, prefix, in_litter = pending.pop()
-        with os.scandir(folder) as scan:
-            entries = list(scan)
+        folder, prefix, in_litter, in_venv = pending.pop()
+        try:
+            with os.scandir(folder) as scan:
+                entries = list(scan)
+        except PermissionError:
+            if not in_litter:
+                raise
+            litter.append(prefix[:-1])
+            continue
         if prefix and not entries and ((whole and not in_litter) or _is_folder(like.get(prefix[:-1]))):
             tree[prefix[:-1]] = File.of(b"", Mode.FOLDER)
+        may_be_venv = prefix and not in_venv and any(entry.name == VENV_MARKER for entry in entries)
+        # A venv inside litter is litter. One that is called `.venv` only looks like litter.
+        if may_be_venv and not any(map(is_litter, prefix.split("/")[:-2])):
+            if whole:
+                in_litter = False
+            elif prefix + VENV_MARKER not in like and rules.is_venv(prefix[:-1]):
+                in_venv = True
+                local.append(prefix[:-1])
         for entry in entries:
             name = prefix + entry.name
             littered = in_litter or (is_disposable(entry.name) if whole else is_litter(entry.name))
             if entry.is_dir(follow_symlinks=False):
-                # Litter is searched too: agents load a SKILL.md from `node_modules` like any other.
-                pending.append((entry.path, name + "/", littered))
-            elif not (entry.is_symlink() or entry.is_file()) or (
-                littered and name not in like and not _is_a_skill(entry, path)
-            ):
+                # Litter and venvs are searched too: agents load a SKILL.md from `node_modules` like any other.
+                pending.append((entry.path, name + "/", littered, in_venv))
+            elif not (entry.is_symlink() or entry.is_file()):
                 litter.append(name)
+            elif name in like or _is_a_skill(entry, path):
+                tree[name] = _read_entry(entry, like.get(name))
+            elif in_venv and not rules.is_tracked(name):
+                continue
+            elif littered:
+                litter.append(name)
+            elif not whole and rules.is_local(name, partial(read_start, entry.path)):
+                local.append(name)
             else:
-                tree[name] = _read(entry.path, entry.stat(follow_symlinks=False).st_mode, like.get(name))
-    return Folder(tree, litter)
+                tree[name] = _read_entry(entry, None)
+    return Folder(tree, litter, sorted(local))
+
+
+def read_start(path: str) -> bytes:
+    """As much of a file as is searched for a key. A link is not followed, and has none."""
+    if os.path.islink(path):
+        return b""
+    with open(path, "rb") as file:
+        return file.read(KEY_SEARCH_BYTES)
+
+
+def still_holds(path: Path, tree: Tree) -> bool:
+    """Whether each file of `tree` is there unchanged, whatever else is."""
+    for name, file in tree.items():
+        try:
+            bits = os.lstat(place := os.path.join(path, name) if name else str(path)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        if stat.S_ISREG(bits) or stat.S_ISLNK(bits):
+            if _read(place, bits, file) != file:
+                return False
+        elif not (stat.S_ISDIR(bits) and _is_folder(file)):
+            return False
+    return ITSELF in tree or (path.is_dir() and not path.is_symlink())
+
+
+def files_in_the_way(path: Path, before: Tree, after: Tree | None) -> list[str]:
+    """The files in a folder that `before` does not know, that cannot be made again, and that `after` has no room for.
+
+    Names are compared as macOS and Windows would compare them.
+    """
+    if ITSELF in before:
+        return []
+    files = {fold(name) for name, file in (after or {}).items() if not _is_folder(file)}
+    folders = {fold(folder) for name in after or () for folder in (name, *parents(name))} - files
+
+    def search(prefix: str, *, has_room: bool) -> Iterator[str]:
+        for entry in list(os.scandir(path / prefix)):
+            name = prefix + entry.name
+            if is_disposable(entry.name):
+                continue
+            is_wanted = not has_room or fold(name) in files
+            if not entry.is_dir(follow_symlinks=False):
+                if name not in before and (is_wanted or fold(name) in folders):
+                    yield name
+            elif is_wanted or fold(name) in folders:
+                yield from search(f"{name}/", has_room=not is_wanted)
+
+    return sorted(search("", has_room=after is not None and ITSELF not in after))
 
 
 def _is_a_skill(entry: os.DirEntry[str], within: Path) -> bool:
@@ -87,6 +162,10 @@ def _is_a_skill(entry: os.DirEntry[str], within: Path) -> bool:
 
 def _is_folder(file: File | None) -> bool:
     return file is not None and file.mode is Mode.FOLDER
+
+
+def _read_entry(entry: os.DirEntry[str], like: File | None) -> File:
+    return _read(entry.path, entry.stat(follow_symlinks=False).st_mode, like)
 
 
 def _read(path: str, bits: int, like: File | None) -> File:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from skillpm.disk import journal
 from skillpm.disk.places import PATCHES, RECEIPTS
-from skillpm.disk.reading import ChangedMeanwhile, read_tree
+from skillpm.disk.reading import ChangedMeanwhile, files_in_the_way, read_tree, still_holds
 from skillpm.disk.store import Store
 from skillpm.disk.writing import carry_over, flush, remove_tree, stage
 from skillpm.errors import SkillpmError, explain
@@ -41,8 +41,8 @@ class _Swap(NamedTuple):
     def is_as_planned(self) -> bool:
         """Whether what it would replace is still what the plan saw."""
         if not self.in_place and lexists(self.old):
-            return not lexists(self.live) and _holds(self.old, self.before, whole=self.whole)
-        return _holds(self.live, self.before, whole=self.whole)
+            return not lexists(self.live) and _holds(self.old, self.before, self.after, whole=self.whole)
+        return _holds(self.live, self.before, self.after, whole=self.whole)
 
     def forward(self) -> None:
         if self.is_published:
@@ -75,13 +75,13 @@ class _Swap(NamedTuple):
                 os.rmdir(parent)
 
 
-def apply(plan: Plan, scope: str, store: Store) -> None:
+def apply(plan: Plan, scope: str, store: Store) -> list[str]:
     """The caller holds the lock."""
     token = os.urandom(6).hex()
     if not plan.steps:
         if plan.memos:
             store.write(plan, token)
-        return
+        return []
     changes = [change for step in plan.steps for change in step]
     stages = {area: _nearest_existing(area) / f".skillpm-{token}" for area in {change.area for change in changes}}
     swaps = {c.path: _swap_for(c, f"{stages[c.area]}{os.sep}{number}") for number, c in enumerate(changes)}
@@ -111,6 +111,7 @@ def apply(plan: Plan, scope: str, store: Store) -> None:
     os.replace(journal.path_of(journal.SWAPPING), journal.path_of(journal.SWAPPED))
     _tidy(list(swaps.values()), store)
     store.trim()
+    return []
 
 
 def recover(store: Store) -> bool:
@@ -141,7 +142,7 @@ def _resume(step: Sequence[_Swap], store: Store) -> bool:
         for swap in step:
             swap.forward()
         return True
-    untouched = all(_holds(swap.live, swap.after, whole=False) for swap in step if swap.is_published)
+    untouched = all(_holds(swap.live, swap.after, swap.before, whole=False) for swap in step if swap.is_published)
     for swap in reversed(step):
         if untouched or not swap.is_published:
             swap.back()
@@ -159,9 +160,13 @@ def _write_again(swap: _Swap, store: Store) -> None:
     area.rmdir()
 
 
-def _holds(path: str, fields: Any, *, whole: bool) -> bool:
-    tree = tree_from_json(fields)
-    return read_tree(Path(path), tree, whole=whole) == tree
+def _holds(path: str, fields: Any, after: Any, *, whole: bool) -> bool:
+    """Unless `whole`, other files may be there too, if they can be carried over to `after`."""
+    if (tree := tree_from_json(fields)) is None:
+        return not lexists(path)
+    if whole:
+        return read_tree(Path(path), tree, whole=True) == tree
+    return still_holds(Path(path), tree) and not files_in_the_way(Path(path), tree, tree_from_json(after))
 
 
 def _stage(changes: Sequence[Change], swaps: dict[Path, _Swap], stages: set[Path]) -> None:

@@ -7,10 +7,37 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from skillpm.disk.reading import files_in_the_way
+from skillpm.errors import NeedsDecision, SkillpmError, quoted, shell_command
 from skillpm.model.change import ITSELF, Change
 from skillpm.model.paths import parents
 from skillpm.model.tree import File, Mode
 from skillpm.threads import side_by_side
+
+
+def require_replaceable(change: Change) -> None:
+    """Fail one skill while it is planned, for what would otherwise fail the whole transaction."""
+    # An entry is replaced by writing to its folder. Moving a folder elsewhere also writes to that folder itself.
+    is_folder = change.before is not None and ITSELF not in change.before
+    for folder in (nearest_existing(change.area), nearest_existing(change.path.parent), *[change.path] * is_folder):
+        if not os.access(folder, os.W_OK | os.X_OK, effective_ids=os.access in os.supports_effective_ids):
+            raise SkillpmError(f"{folder}: Permission denied", _how_to_allow(folder))
+    if not change.whole and change.before is not None:
+        blocking = files_in_the_way(change.path, change.before, change.after)
+        if blocking:
+            raise NeedsDecision(
+                f"The new content of {change.path} needs the place of your {quoted(blocking)}", "Move that away"
+            )
+
+
+def _how_to_allow(folder: Path) -> str:
+    if os.name != "nt" and (status := folder.stat()).st_uid == os.geteuid() and ~status.st_mode & 0o300:
+        return f"Make it writable with {shell_command('chmod', 'u+wx', folder)}"
+    return "Check who owns it, and that its file system can be written"
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path, *path.parents) if folder.exists())
 
 
 def stage(change: Change, target: Path) -> Iterator[str]:
