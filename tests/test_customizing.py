@@ -400,17 +400,26 @@ def test_a_side_keeps_what_was_settled_before_the_live_copy_was_edited_again(hel
     assert held.read("pdf/SKILL.md") == skill("pdf", l3="By hand.", l9="Only mine.", l15="Meanwhile.")
 
 
-def test_an_outdated_work_copy_is_replaced_only_if_it_was_not_edited(held):
-    work = work_copy(held)
-    held.ok("save")
+def test_a_work_copy_outlasts_a_save(held):
     settle(work_copy(held), "By hand.")
     held.edit("pdf/SKILL.md", "Only mine.", "Mine too.")
     held.ok("save")
+    assert "By hand." in (work_copy(held) / "SKILL.md").read_text()
+    held.ok("resolve", "pdf", "--done")
+    assert held.read("pdf/SKILL.md") == skill("pdf", l3="By hand.", l9="Mine too.", l15="Only theirs.")
+    held.ok("verify")
+
+
+def test_an_outdated_work_copy_that_was_edited_is_replaced_only_by_force(held, registry):
+    settle(work := work_copy(held), "By hand.")
+    registry.commit({PDF: skill("pdf", l3="Theirs, reworded.")})
+    held.fails(1, "update")
     for options in ([], ["--done"]):
-        held.fails(1, "resolve", "pdf", *options, saying=f"Move {work} away")
+        held.fails(1, "resolve", "pdf", *options, saying="`skillpm resolve pdf --force`")
     assert "By hand." in (work / "SKILL.md").read_text()
-    work.rename(held.home / "kept")
-    assert work_copy(held) == work
+    assert "Theirs, reworded." in (work_copy(held, "--force") / "SKILL.md").read_text()
+    held.ok("undo")
+    assert "By hand." in (work / "SKILL.md").read_text()
 
 
 def test_resolve_does_not_install_what_upstream_took_back(held, registry):

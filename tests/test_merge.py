@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from skillpm.merge.tree import Conflict, merge_trees, unsettled
+from skillpm.merge.marks import unsettled
+from skillpm.merge.tree import Conflict, merge_trees
 from skillpm.model.paths import check_paths
 from skillpm.model.tree import File, Mode, to_crlf
 
@@ -211,15 +212,16 @@ SIDECARS = {
 def test_what_markers_cannot_show_gets_a_sidecar(case):
     *versions, sidecar = SIDECARS[case]
     base, mine, theirs = map(tree, versions)
-    presented, conflicts = merge_trees(base, mine, theirs)
+    merge = merge_trees(base, mine, theirs)
+    presented, conflicts = merge.tree, merge.conflicts
 
     assert len(conflicts) == 1
     assert presented == {**mine, sidecar: next(iter(theirs.values()), presented[sidecar])}
     check_paths(presented, "")
     assert unsettled(presented, presented) == [sidecar]
     assert unsettled(mine, presented) == []
-    assert merge_trees(base, mine, theirs, "mine") == (mine, ())
-    assert merge_trees(base, mine, theirs, "theirs") == (theirs, ())
+    assert merge_trees(base, mine, theirs, "mine") == (mine, [])
+    assert merge_trees(base, mine, theirs, "theirs") == (theirs, [])
 
 
 def test_a_sidecar_replaces_no_file():
@@ -233,7 +235,8 @@ def test_digests_decide_what_one_side_changed():
     local["mode"] = replace(base["mode"], mode=Mode.EXECUTABLE)
     upstream = {"mine": base["mine"]} | {name: unreadable("t\n") for name in ("theirs", "crlf", "mode")}
 
-    merged, conflicts = merge_trees(base, local, upstream)
+    merge = merge_trees(base, local, upstream)
+    merged, conflicts = merge.tree, merge.conflicts
 
     assert not conflicts and "gone" not in merged
     assert merged["mine"] is local["mine"]

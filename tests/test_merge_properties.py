@@ -7,7 +7,8 @@ from itertools import count
 import pytest
 
 from skillpm.merge.lines import opcodes
-from skillpm.merge.tree import merge_trees, unsettled
+from skillpm.merge.marks import unsettled
+from skillpm.merge.tree import merge_trees
 from skillpm.model.paths import collisions
 from skillpm.model.skill import read_skill
 from skillpm.model.tree import File, Mode, to_crlf

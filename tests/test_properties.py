@@ -6,7 +6,7 @@ import re
 import pytest
 
 from skillpm.errors import SkillpmError
-from skillpm.merge.patch import apply_patch, make_patch, revert_patch
+from skillpm.merge.patch import apply_patch, make_patch, read_patch
 from skillpm.model.lockfile import Entry, Pin, dump_lockfile, parse_lockfile
 from skillpm.model.skill import read_skill, renamed, split
 from skillpm.model.source import Kind, Origin, Source, parse_spec, redact
@@ -45,12 +45,11 @@ def test_a_stored_patch_gives_the_exact_tree_even_after_git_converts_it():
         patch = make_patch(old, new)
         assert b"\r" not in patch and b"\0" not in patch
         assert apply_patch(old, patch.replace(b"\n", b"\r\n"), new, "patch") == new
-        reverted = revert_patch({path: new[path].read() if path in new else b"" for path in old}, patch, old)
-        assert (
-            b"base64\n" in patch
-            or b"\r" in b"".join(f.read() for f in old.values())
-            or reverted.keys() >= old.keys() & new.keys()
-        )
+        for path, part in read_patch(make_patch(old, new, old), "patch").items():
+            assert part.sides(None, None) == (old.get(path), new.get(path))
+            if part.has_hunks:
+                before, after = (to_lf(tree[path].read()) if path in tree else b"" for tree in (old, new))
+                assert (part.revert(after), part.apply(before)) == (before, after)
 
 
 def test_hashes_do_not_depend_on_how_a_file_is_cut_into_chunks():

@@ -109,6 +109,7 @@ def test_a_proxy_is_used_unless_the_host_is_exempt(user, registry, server):
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/team/skills"
         user.ok("install", url, "-s", "pdf")
+        del user.env["no_proxy"]
         user.env["NO_PROXY"] = "127.0.0.1"
         user.fails(2, "update", saying="Connection refused")
 
@@ -163,6 +164,7 @@ def test_git_daemon(user, registry, server, filters):
 @pytest.mark.skipif(not os.path.exists("/usr/sbin/sshd"), reason="OpenSSH's sshd is not installed")
 @pytest.mark.parametrize("style", ["url", "scp"])
 def test_sshd(user, registry, tmp_path, style):
+    del user.env["GIT_SSH_COMMAND"]  # it would outrank the command that this test configures
     if os.geteuid() == 0:
         os.makedirs("/run/sshd", exist_ok=True)
     for key in ("host", "good", "bad"):

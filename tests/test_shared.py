@@ -173,13 +173,12 @@ def test_undo_names_a_link_that_it_leaves_dead(user, linked):
     assert "linked to from `rules`" in user.ok("undo").err
 
 
-def test_resolve_says_that_siblings_wait_for_an_update(user, linked):
+def test_resolve_updates_the_shared_folders_too(user, linked):
     user.ok("install", "pdf")
     user.edit("pdf/SKILL.md", "Step 3 of pdf.", "Mine.")
     linked.commit({"skills/pdf/SKILL.md": skill("pdf", l1=LINK, l3="Theirs."), "skills/rules/b.md": "new\n"})
     user.fails(1, "update")
-    assert "`skillpm update pdf` for what it links to: `rules`" in user.ok("resolve", "pdf", "--mine").out
-    user.ok("update", "pdf")
+    user.ok("resolve", "pdf", "--mine")
     assert user.read("rules/b.md") == "new\n"
 
 

@@ -182,7 +182,7 @@ def test_sync_merges_what_two_teammates_did_to_one_skill(user, project, registry
     assert mate.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l15="New.")
 
 
-def test_sync_leaves_a_lockfile_in_which_both_branches_changed_one_skill(user, project, registry):
+def test_sync_takes_the_later_commit_where_both_branches_updated_one_skill(user, project, registry):
     project.commit(IGNORED)
     for branch in ("a", "b"):
         project.git("checkout", "-q", "-b", branch, "main")
@@ -190,9 +190,9 @@ def test_sync_leaves_a_lockfile_in_which_both_branches_changed_one_skill(user, p
         user.ok("update")
         project.commit()
     project.git("merge", "a", check=False)
-    before = user.lockfile.read_bytes()
-    user.fails(1, "sync", saying="changed `pdf`")
-    assert user.lockfile.read_bytes() == before
+    user.ok("sync")
+    user.ok("verify")
+    assert user.read("pdf/notes.md") == "b"
 
 
 @pytest.mark.parametrize("folder", ["../outside", "{outside}", "~", ".git/hooks", "link"])

@@ -5,12 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillpm.disk.reading import read_tree
-from skillpm.engine.copies import Copy, distinct
-from skillpm.engine.draft import Draft
-from skillpm.engine.folders import named_folders, usual_folders
-from skillpm.engine.layers import base_of
-from skillpm.engine.moves import Move, move_to
+from skillpm.engine.blobs import base_of
+from skillpm.engine.copies import Copy
+from skillpm.engine.folders import distinct, named_folders, usual_folders
 from skillpm.engine.outcome import Report, Status
+from skillpm.engine.plan import PlanBuilder, changing
+from skillpm.engine.saved_edits import Edit, record_edit
+from skillpm.engine.status import SkillStatus
+from skillpm.engine.target import Target
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError, quoted
 from skillpm.git.repository import MissingCommit
@@ -30,71 +32,103 @@ from skillpm.sources.skill import UpstreamSkill
 def adopt(
     ws: Workspace, names: Sequence[str], source: str | None, agents: Sequence[str], dirs: Sequence[str]
 ) -> Report:
-    with ws.changing() as draft:
-        copies = _unrecorded(ws, distinct(ws, named_folders(ws, agents, dirs) or usual_folders(ws)))
+    with changing(ws) as plan:
+        copies = _unlisted(plan, distinct(ws, named_folders(ws, agents, dirs) or usual_folders(ws)))
         records = None if source else Records(ws.scope.root if ws.scope.is_project else None)
         in_project = not ws.scope.is_project and any(Path(name).exists() for name in PROJECT_RECORDS)
         if in_project:
-            draft.warnings.append("This folder has skills of its own. Adopt those with `skillpm adopt -p`")
+            plan.warnings.append("This folder has skills of its own. Adopt those with `skillpm adopt -p`")
         unknown = []
         for name in names or sorted(copies):
-            with draft.attempt(name):
+            with plan.attempt(name):
                 if name not in copies:
                     hint = "See `skillpm list --all`; `-p`, `-g` and `--dir` say where to look"
                     raise SkillpmError(f"There is no unmanaged skill `{name}` in the {ws.scope.name} scope", hint)
-                traces = [records.trace(copy.path) for copy in copies[name]] if records else [Trace("", source or "")]
-                if (trace := next(filter(None, traces), None)) or name in ws.entries:
-                    draft.add(_adopt(draft, check_name(name), copies[name], trace or Trace("", ""), named=bool(names)))
+                has_source = name in ws.entries or any(copy.started_from for copy in copies[name])
+                traces = (records.trace(copy.path) if records else Trace("", source or "") for copy in copies[name])
+                if trace := Trace("", "") if has_source else next(filter(None, traces), None):
+                    plan.reach(_target(plan.status(check_name(name)), copies[name], trace, named=bool(names)))
+                    plan.amend(name, folders=[str(copy) for copy in copies[name]])
                 elif names:
-                    raise SkillpmError(f"No tool recorded where `{name}` came from", "Say so with `--from SOURCE`")
+                    hint = f"Say so with {ws.scope.command('adopt', name, '--from', 'SOURCE')}"
+                    raise SkillpmError(f"No tool recorded where `{name}` came from", hint)
                 else:
                     unknown.append(name)
         if unknown:
-            draft.notes.append(f"Left alone, for want of a source (give `--from`): {quoted(unknown, 10)}")
-    return draft.report()
+            plan.notes.append(f"Left alone, for want of a source (give `--from`): {quoted(unknown, 10)}")
+    return plan.report()
 
 
-def _unrecorded(ws: Workspace, folders: Sequence[str]) -> dict[str, list[Copy]]:
-    """A link to another agent's copy is left as it is, and goes on working."""
+def _unlisted(plan: PlanBuilder, folders: Sequence[str]) -> dict[str, list[Copy]]:
+    """The copies that the lockfile does not list, or that have no receipt. A link to another agent's copy is left."""
+    ws = plan.ws
     found: dict[str, list[Copy]] = {}
     for folder in folders:
-        for file in sorted(ws.scope.resolve(folder).glob(f"*/{SKILL_MD}")):
-            copy = Copy(ws, file.parent.name, folder, None)
-            taken = copy.started_from or copy.belongs_elsewhere or reserved(ws.agents, copy.home, copy.name)
-            if not taken and not copy.path.is_symlink():
+        for path in sorted(ws.scope.resolve(folder).glob("[!.]*/")):
+            skill = plan.status(path.name)
+            copy = skill.copy_in(folder)
+            is_listed = copy in skill.places_either_way(skill.entry)
+            is_candidate = not is_listed if copy.started_from else is_listed or (path / SKILL_MD).is_file()
+            is_taken = copy.belongs_elsewhere or path.is_symlink() or reserved(ws.agents, copy.home, copy.name)
+            if is_candidate and not is_taken:
                 found.setdefault(copy.name, []).append(copy)
     return found
 
 
-def _adopt(draft: Draft, name: str, copies: Sequence[Copy], trace: Trace, *, named: bool) -> Move:
-    ws, locked = draft.ws, draft.ws.entries.get(name)
-    newest = (
-        _locked_version(ws, locked.pin)
-        if locked
-        else _newest(ws, name, copies[0].tree, trace, vouched=named or bool(trace.tool))
-    )
-    folders = tuple(sorted({*(locked.folders if locked else ()), *(copy.folder for copy in copies)}))
-    moves, edits = [], set()
-    for unrecorded in copies:
-        base = _base(ws, newest, unrecorded, trace) if newest else None
-        pin = locked.pin if locked and (not base or base.tree == locked.pin.files) else _pin(ws, name, base, unrecorded)
-        copy = Copy(ws, name, unrecorded.folder, pin)
+def _target(skill: SkillStatus, copies: Sequence[Copy], trace: Trace, *, named: bool) -> Target:
+    """Each copy gets a receipt for its own base, and `sync` then brings those that differ to the locked version."""
+    ws, locked = skill.ws, skill.entry
+    bases = {copy: _known_base(skill, copy) for copy in copies}
+    if unknown := [copy for copy, base in bases.items() if base is None]:
+        known = locked or next(filter(None, bases.values()), None)
+        vouched = named or bool(trace.tool)
+        newest = (
+            _locked_version(ws, known.pin)
+            if known
+            else _newest(ws, skill.name, unknown[0].tree, trace, vouched=vouched)
+        )
+        for copy in unknown:
+            base = _base(ws, newest, copy, trace) if newest else None
+            is_other = base and not (known and base.tree == known.pin.files)
+            bases[copy] = _entry(skill, base, copy) if base and is_other else known
+    found = {copy: base for copy, base in bases.items() if base}
+    contents, edits = {}, set()
+    for copy, start in found.items():
         # Left missing, these would count as the user's deletions and conflict with upstream's next change.
-        tree = {**{path: pin.files[path] for path in trace.omitted if path in pin.files}, **copy.tree}
-        edits |= {path for path, _ in differences(pin.expected, tree)}
-        moves.append(move_to(draft.ws, name, Entry(pin, folders), Status.ADOPTED, {copy: tree}))
-    # Each copy's receipt has its own base; `sync` brings those that differ to the pin of the first.
-    move = moves[0]._replace(changes=[change for move in moves for change in move.changes])
-    move = move._replace(entry=locked._replace(folders=folders), patches=()) if locked else move
+        omitted = {path: start.pin.files[path] for path in trace.omitted if path in start.pin.files and copy in unknown}
+        contents[copy] = {**omitted, **copy.tree}
+        edits |= {path for path, _ in differences(start.pin.expected, contents[copy])}
     notes = [f"your edits: {quoted(sorted(edits))}"] if edits else []
     if trace.tool:
         notes.append(f"update it with skillpm from now on: `{trace.tool}` would overwrite it")
-    return move.with_outcome(folders=[str(copy) for copy in copies]).noting(*notes)
+    folders = tuple(sorted({*(locked.folders if locked else ()), *(copy.folder for copy in copies)}))
+    entry = locked or found[copies[0]]
+    return Target(
+        skill,
+        entry._replace(folders=folders, shared=entry.shared and folders == entry.folders),
+        edits=[Edit(base_of(entry.pin), entry.pin.expected)],
+        keeps_pin=bool(locked),
+        copies=copies,
+        contents=contents,
+        receipts={copy: copy.receipt_for(base) for copy, base in found.items() if locked or base.pin != entry.pin},
+        status=Status.ADOPTED,
+        notes=notes,
+    )
+
+
+def _known_base(skill: SkillStatus, copy: Copy) -> Entry | None:
+    """A copy that left the lockfile still has its receipt."""
+    pin = copy.started_from
+    return pin and copy.receipt and Entry(skill.blobs.attach(pin), (), fork_of=copy.receipt.fork_of)
 
 
 def _locked_version(ws: Workspace, pin: Pin) -> UpstreamSkill | None:
-    origin = ws.origins.located(pin.origin) if pin.commit else None
-    return ws.sources.open(origin.source, pin.commit).at(origin.path, origin.name) if origin else None
+    """None if there is no history to search, as after a force-push. The locked version is then the base."""
+    if pin.commit and (origin := ws.origins.located(pin.origin)):
+        with suppress(MissingCommit):
+            version = ws.sources.open(origin.source, pin.commit).at(origin.path, origin.name)
+            return version if version.node else None
+    return None
 
 
 def _newest(ws: Workspace, name: str, tree: Tree, trace: Trace, *, vouched: bool) -> UpstreamSkill:
@@ -116,7 +150,7 @@ def _newest(ws: Workspace, name: str, tree: Tree, trace: Trace, *, vouched: bool
             failures.append(
                 SkillpmError(
                     f"`{name}` is not like any skill in {found.origin.source}",
-                    f"If it is, name it: `skillpm adopt {name} --from SOURCE`",
+                    f"If it is, name it: {ws.scope.command('adopt', name, '--from', trace.source)}",
                 )
             )
         except SkillpmError as error:
@@ -141,8 +175,7 @@ def _base(ws: Workspace, newest: UpstreamSkill, copy: Copy, trace: Trace) -> Ups
     return find_base(ws.sources, newest, read_tree(copy.path, newest.tree) or {}, is_recorded)
 
 
-def _pin(ws: Workspace, name: str, base: UpstreamSkill | None, copy: Copy) -> Pin:
-    assert base is not None
-    renamed = skill_of(copy.tree).name == name != base.skill.name
-    pin = base.pin._replace(origin=ws.origins.portable(base.origin), rename=name if renamed else None)
-    return ws.contents.sealed(Entry(pin, ()), base_of(pin)).pin
+def _entry(skill: SkillStatus, base: UpstreamSkill, copy: Copy) -> Entry:
+    is_renamed = skill_of(copy.tree).name == skill.name != base.skill.name
+    pin = base.pin._replace(origin=skill.ws.origins.portable(base.origin), rename=skill.name if is_renamed else None)
+    return record_edit(skill.ws, Entry(pin, ()), base_of(pin))[0]

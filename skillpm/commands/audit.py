@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skillpm.checks.audit import audit_tree
 from skillpm.checks.authored import holdings_of
 from skillpm.disk.places import show_path
-from skillpm.engine.copies import copies_of
+from skillpm.engine.status import status_of
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 from skillpm.model.diagnostic import Diagnostic
@@ -61,11 +61,11 @@ def _subjects(ws: Workspace, text: str) -> Iterator[_Subject]:
 
 def _installed(ws: Workspace, name: str) -> Iterator[_Subject]:
     """Yield each copy with its edits. If there is no copy, yield what `sync` or `enable` would write."""
-    entry = ws.entries[name]
-    copies = [copy for copy in copies_of(ws, name, entry) if copy.tree]
+    skill = status_of(ws, name)
+    copies = [copy for copy in skill.copies if copy.tree]
     yield from (_Subject(name, str(copy), copy.tree) for copy in copies)
     if not copies:
-        yield _Subject(name, name, ws.contents.attach(name, entry.pin).expected)
+        yield _Subject(name, name, skill.pin.expected)
 
 
 def _on_disk(ws: Workspace, text: str) -> Iterator[_Subject]:

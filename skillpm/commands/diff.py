@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from skillpm.checks.review import review
-from skillpm.engine.copies import copies_of
-from skillpm.engine.layers import base_of
+from skillpm.engine.blobs import base_of
+from skillpm.engine.status import status_of
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 from skillpm.merge.patch import unified_diff
@@ -45,22 +45,24 @@ def _compare(name: str, folder: str | None, old: Tree, new: Tree) -> SkillDiff:
 def _local(ws: Workspace, entries: Entries) -> Iterator[SkillDiff]:
     for name, entry in entries.items():
         try:
+            skill = status_of(ws, name)
             shown: list[Tree] = []
-            for copy in copies_of(ws, name, entry):
+            for copy in skill.copies:
                 if ITSELF in copy.tree:
                     copy.require_record()
                 if copy.tree and copy.tree not in shown:
                     shown.append(copy.tree)
-                    yield _compare(name, str(copy), base_of(copy.readable_base()), copy.tree)
+                    yield _compare(name, str(copy), base_of(skill.blobs.attach(copy.base or entry.pin)), copy.tree)
             if not shown and entry.pin.edit_patch:
-                pin = ws.contents.attach(name, entry.pin)
-                yield _compare(name, None, base_of(pin), pin.expected)
+                yield _compare(name, None, base_of(skill.pin), skill.pin.expected)
         except SkillpmError as error:
             yield SkillDiff(name, None, error=error)
 
 
 def _upstream(ws: Workspace, entries: Entries) -> Iterator[SkillDiff]:
-    from skillpm.engine.upstream import Absent, check_upstream
+    from skillpm.engine.comparison import was_compared
+    from skillpm.engine.target import Absent
+    from skillpm.engine.upstream import check_upstream
 
     for name, found in check_upstream(ws, entries).items():
         try:
@@ -69,8 +71,7 @@ def _upstream(ws: Workspace, entries: Entries) -> Iterator[SkillDiff]:
             if isinstance(found, Absent):
                 if len(entries) == 1:
                     raise SkillpmError(f"Cannot compare `{name}` with upstream: {found}")
-            elif not found.is_unchanged_from(entries[name].pin):
-                ws.contents.remember(found.tree.values())
-                yield _compare(name, None, ws.contents.attach(name, entries[name].pin).files, found.tree)
+            elif not was_compared(ws, name, found):
+                yield _compare(name, None, status_of(ws, name).pin.files, found.tree)
         except SkillpmError as error:
             yield SkillDiff(name, None, error=error)

@@ -1,51 +1,55 @@
 """`fork`."""
 
-from skillpm.disk.reading import read_tree
-from skillpm.engine.copies import copies_of
-from skillpm.engine.edits import check_recordable, current_content
+from skillpm.engine.blobs import base_of
+from skillpm.engine.copies import Copy
+from skillpm.engine.edits import edits_in_one, left_out_note, recordable
 from skillpm.engine.folders import folder_of, usual_folders
-from skillpm.engine.follow import follow
 from skillpm.engine.outcome import Report, Status
+from skillpm.engine.plan import PlanBuilder, changing
+from skillpm.engine.saved_edits import Edit
+from skillpm.engine.target import Target
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision
-from skillpm.model.change import ITSELF
 from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.paths import check_name
 from skillpm.model.skill import renamed, skill_of
-from skillpm.model.tree import SKILL_MD, Tree
+from skillpm.model.tree import SKILL_MD
 
 
 def fork(ws: Workspace, given: str, new: str, agent: str | None) -> Report:
     check_name(new)
-    with ws.changing() as draft:
+    with changing(ws) as plan:
         if taken := ws.name_of(new):
             raise NeedsDecision(f"`{taken}` is already installed under that name", "Choose another name for the fork")
-        if not ws.name_of(given) and (found := _unmanaged(ws, given, agent)):
-            name, (folders, tree) = given, found
-            entry = Entry(Pin(None, tree, version=skill_of(tree).version), folders)
-            pin = entry.pin
+        if not ws.name_of(given) and (found := _unmanaged(plan, given, agent)):
+            name, copies = given, list(found.values())
+            tree, private = recordable(ws, copies[0].path, {}, copies[0].tree)
+            entry = Entry(Pin(None, tree, version=skill_of(tree).version), tuple(found))
         else:
             name, entry = ws.entry(given)
-            pin, tree = current_content(ws, name, entry, copies_of(ws, name, entry), agent)
-        entry = entry._replace(pin=pin._replace(rename=new), fork_of=name, shared=False, disabled=False)
-        move = follow(ws, new, ws.contents.sealed(entry, renamed(tree, new)))
-        draft.add(move.with_outcome(status=Status.FORKED).noting(f"from `{name}`"))
-    return draft.report()
+            skill = plan.status(name)
+            copies, entry = skill.copies, entry._replace(pin=skill.pin)
+            folder = copies[0].path if copies else ws.scope.root / name
+            tree, private = recordable(ws, folder, entry.pin.files, edits_in_one(skill, agent))
+        if not entry.folders:
+            raise NeedsDecision(f"`{name}` has no copy to fork", f"See {ws.scope.command('list')}")
+        entry = entry._replace(pin=entry.pin._replace(rename=new), fork_of=name, shared=False, disabled=False)
+        edit = Edit(base_of(entry.pin), renamed(tree, new))
+        notes = [f"from `{name}`", *left_out_note(copies, private)]
+        plan.reach(Target(plan.status(new), entry, edits=[edit], status=Status.FORKED, notes=notes))
+    return plan.report()
 
 
-def _unmanaged(ws: Workspace, name: str, agent: str | None) -> tuple[tuple[str, ...], Tree] | None:
-    """A skill that somebody else put there, with the folders that hold it."""
-    trees = {}
+def _unmanaged(plan: PlanBuilder, name: str, agent: str | None) -> dict[str, Copy]:
+    """A skill that the lockfile does not list, by the folders that hold it. A link stands for what it leads to."""
+    ws, found = plan.ws, {}
     for folder in [folder_of(ws, agent)] if agent else usual_folders(ws):
-        path = (ws.scope.resolve(folder) / check_name(name)).resolve()
-        if (path / SKILL_MD).is_file() and (tree := read_tree(path)) and ITSELF not in tree:
-            trees[folder] = tree
-    if not trees:
-        return None
-    tree, *others = trees.values()
-    if any(other != tree for other in others):
+        copy = Copy(ws, check_name(name), folder, None)
+        copy.path = copy.path.resolve()
+        if (copy.path / SKILL_MD).is_file() or (copy.started_from and copy.path.is_dir()):
+            found[folder] = copy
+    if len({frozenset(copy.tree.items()) for copy in found.values()}) > 1:
         raise NeedsDecision(
-            f"There are different copies of `{name}` in {', '.join(trees)}", "Choose one with `-a AGENT`"
+            f"There are different copies of `{name}` in {', '.join(found)}", "Choose one with `-a AGENT`"
         )
-    check_recordable(name, tree, is_skill=True)
-    return tuple(trees), tree
+    return found

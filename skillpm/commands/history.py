@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skillpm.disk.journal import require_finished
+from skillpm.engine.plan import changing
 from skillpm.engine.workspace import Workspace
 from skillpm.model.record import Summary
 
@@ -22,7 +23,7 @@ def history(ws: Workspace) -> History:
 
 def forget(ws: Workspace, before: int) -> History:
     """The only way in which a change that holds an edit ever leaves history."""
-    with ws.changing():
+    with changing(ws):
         old = [past.number for past in ws.store.history() if past.number < before]
         if not ws.dry_run:
             ws.store.drop(old)

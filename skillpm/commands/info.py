@@ -4,15 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from skillpm.checks.scripts import Script, has_runtime, needed_runtimes, scripts_of
-from skillpm.commands.list import State, row_of
-from skillpm.commands.verify import Verification, verify
-from skillpm.engine.copies import copies_of
+from skillpm.engine.status import State, Verification, status_of
 from skillpm.engine.workspace import Workspace
 from skillpm.hosts.rolebox.references import Reference, references_of
 from skillpm.model.diagnostic import Diagnostic
 from skillpm.model.document import Boolean, Number
 from skillpm.model.lockfile import Entry, Pin
-from skillpm.model.record import Memo
 from skillpm.model.skill import skill_of
 from skillpm.model.tree import Tree
 
@@ -56,23 +53,24 @@ class Info(NamedTuple):
         return self.check.exit_code if self.check else 0
 
 
-def info(ws: Workspace, given: str, skill: str | None, *, check: bool) -> Info:
-    if skill or not (check or ws.name_of(given)):
+def info(ws: Workspace, given: str, skill: str | None, *, must_be_installed: bool) -> Info:
+    if skill or not (must_be_installed or ws.name_of(given)):
         return _offered(ws, given, skill)
     name, entry = ws.entry(given)
-    return _installed(ws, name, entry)._replace(check=verify(ws, [name], strict=False) if check else None)
+    return _installed(ws, name, entry)
 
 
 def _installed(ws: Workspace, name: str, entry: Entry) -> Info:
-    copy = next((copy for copy in copies_of(ws, name, entry) if copy.tree and copy.path.is_dir()), None)
+    status = status_of(ws, name)
+    copy = next((copy for copy in status.copies if copy.tree and copy.path.is_dir()), None)
 
     def outside(path: str) -> bytes | None:
         file = copy and (copy.path / path).resolve()
         return file.read_bytes() if copy and file and file.is_relative_to(copy.home) and file.is_file() else None
 
-    state = row_of(ws, name, entry, ws.store.memos(Memo.HELD)).state
+    state = status.state
     # The check has to work offline, so for a skill that is missing nothing is fetched.
-    tree = copy.tree if copy else ws.contents.attach(name, entry.pin).expected if entry.disabled else {}
+    tree = copy.tree if copy else status.pin.expected if entry.disabled else {}
     found = _describe(name, entry.pin, tree, outside)
     return found._replace(installed=True, state=state, folders=entry.folders, needs=entry.needs, fork_of=entry.fork_of)
 

@@ -1,26 +1,19 @@
 """`list`."""
 
-from collections.abc import Mapping, Sequence
-from enum import StrEnum
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from skillpm.disk.reading import read_tree
-from skillpm.engine.copies import copies_of
+from skillpm.disk.places import Scope, real
+from skillpm.disk.reading import skill_files
+from skillpm.engine.folders import distinct, usual_folders
+from skillpm.engine.status import SkillStatus, State
 from skillpm.engine.workspace import Workspace
+from skillpm.hosts.agents import Agent, desirecore_agents
+from skillpm.hosts.loading import DESIRECORE, OPENCODE, scanned_folders
 from skillpm.model.lockfile import Entry
-from skillpm.model.record import Hold, Memo
-from skillpm.model.tree import differences
 
-
-class State(StrEnum):
-    CLEAN = "clean"
-    SAVED = "saved"  # edited, and every edit is saved
-    EDITED = "edited"
-    HELD = "held-back"
-    OUT_OF_SYNC = "out-of-sync"  # the lockfile has moved on
-    MISSING = "missing"
-    DISABLED = "disabled"
-    UNMANAGED = "unmanaged"
+_SCOPES = ("project", "agent", "global")
 
 
 class Row(NamedTuple):
@@ -45,31 +38,75 @@ class Listing(NamedTuple):
 
 
 def list_skills(ws: Workspace) -> Listing:
-    held = ws.store.memos(Memo.HELD) if ws.entries else {}
-    return Listing(ws.scope.name, ws.lock_name, [row_of(ws, name, entry, held) for name, entry in ws.entries.items()])
+    return Listing(ws.scope.name, ws.lock_name, [_row(ws, name, entry) for name, entry in ws.entries.items()])
 
 
-def row_of(ws: Workspace, name: str, entry: Entry, held: Mapping[str, Any]) -> Row:
-    pin = entry.pin
-    source = pin.origin and str(pin.origin.via or pin.origin.source)
-    state = _state(ws, name, entry, held.get(name))
-    return Row(name, pin.label, source, state, ws.scope.name, entry.folders, pin.commit, entry.fork_of, entry.shared)
+def _row(ws: Workspace, name: str, entry: Entry) -> Row:
+    pin, origin = entry.pin, entry.pin.origin
+    source, state = origin and str(origin.via or origin.source), SkillStatus(ws, name, entry).state
+    row = Row(name, pin.label, source, state, ws.scope.name, entry.folders, pin.commit, entry.fork_of, entry.shared)
+    return row._replace(asked=origin and origin.ref)
 
 
-def _state(ws: Workspace, name: str, entry: Entry, held: Any) -> State:
-    copies = copies_of(ws, name, entry)
-    # Nearly every copy is clean, and to tell that needs no receipt.
-    expected = entry.pin.expected
-    odd = [copy for copy in copies if differences(expected, read_tree(copy.path, expected) or {})]
-    edited = any(copy.edits for copy in odd)
-    behind = any(copy.tree and copy.base not in (None, entry.pin) for copy in odd)
-    hold = Hold.from_json(name, held, entry.pin)
-    if hold and (hold.upstream or behind) and (edited or entry.pin.edit_patch):
-        return State.HELD
-    if entry.disabled:
-        return State.DISABLED
-    if any(not copy.tree for copy in odd):
-        return State.MISSING
-    if behind:
-        return State.OUT_OF_SYNC
-    return State.EDITED if edited else State.SAVED if entry.pin.edit_patch else State.CLEAN
+def list_everywhere(ws: Workspace) -> Listing:
+    """`list --all`: the skills of every scope, managed or not, and what shadows what."""
+    from skillpm.hosts.visible import current_project  # this imports YAML, which a plain `list` does without
+
+    project = current_project()
+    scopes = [*([Scope(project, is_project=True)] if project else []), Scope.find(user=True)]
+    spaces = [ws if scope.key == ws.scope.key else ws.enter_context(Workspace(scope)) for scope in scopes]
+    # Keyed by real path, so that a folder is listed once however many links lead to it.
+    rows = {path: row for space in spaces for path, row in _managed(space)}
+    for space in spaces:
+        rows = dict(_unmanaged(space, rows)) | rows
+    inner = list(desirecore_agents(ws.agents).values())
+    own_folders = {real(agent.user) for agent in inner if agent.user}
+    rows = {path: row._replace(scope="agent") if path.parent in own_folders else row for path, row in rows.items()}
+    for agent in (ws.agents[DESIRECORE], *inner, ws.agents[OPENCODE]):
+        for path, shadow in _shadows(agent, project, rows, spaces[0].scope) if agent.is_present else ():
+            rows[path] = rows[path]._replace(shadowed_by=rows[path].shadowed_by or shadow)
+    listed = sorted(rows.values(), key=lambda row: (row.name, _SCOPES.index(row.scope), [*row.folders]))
+    return Listing(ws.scope.name, ws.lock_name, listed, everywhere=True)
+
+
+def _managed(ws: Workspace) -> Iterator[tuple[Path, Row]]:
+    for name, entry in ws.entries.items():
+        for folder in distinct(ws, entry.folders):
+            yield real(ws.scope.resolve(folder) / name), _row(ws, name, entry._replace(folders=(folder,)))
+
+
+def _unmanaged(ws: Workspace, known: Mapping[Path, Row]) -> Iterator[tuple[Path, Row]]:
+    from skillpm.hosts.visible import skill_at
+
+    scope, folders = ws.scope, [ws.scope.resolve(folder) for folder in usual_folders(ws)]
+    for agent in (ws.agents[OPENCODE], ws.agents[DESIRECORE]):
+        far = scanned_folders(agent, None)
+        folders += [f for f in scanned_folders(agent, scope.root) if f not in far] if scope.is_project else far
+    files = [file for folder in dict.fromkeys(folders) for file in skill_files(folder)]
+    # The folder itself comes last, and so is listed rather than a link to it.
+    for file in sorted(files, key=lambda file: real(file.parent) == file.parent):
+        if (path := real(file.parent)) not in known:
+            home = file.parent.parent
+            spelled = home.relative_to(scope.root).as_posix() if scope.is_project else scope.show(home)
+            yield path, Row(file.parent.name, skill_at(file).version, None, State.UNMANAGED, scope.name, [spelled])
+
+
+def _shadows(agent: Agent, project: Path | None, rows: Mapping[Path, Row], scope: Scope) -> Iterator[tuple[Path, str]]:
+    from skillpm.hosts.visible import Seen, contenders, seen_by
+
+    by_name: dict[str, list[Seen]] = {}
+    for seen in seen_by(agent, project):
+        if not seen.dropped and real(seen.file.parent) in rows:
+            by_name.setdefault(seen.name, []).append(seen)
+    how = "some of the time: opencode picks one at random" if agent.name == OPENCODE else f"for {agent.name}"
+    for namesakes in by_name.values():
+        loaded = [real(seen.file.parent) for seen in contenders(agent, namesakes)]
+        for path in (real(seen.file.parent) for seen in namesakes):
+            if rivals := [other for other in loaded if other != path and not _are_twins(rows[path], rows[other])]:
+                yield path, f"{', '.join(map(scope.show, rivals))} ({how})"
+
+
+def _are_twins(one: Row, other: Row) -> bool:
+    """Equal copies of one installed skill, kept for two agents: it makes no difference which is loaded."""
+    same = (one.name, one.scope, one.state) == (other.name, other.scope, other.state)
+    return same and one.state in (State.CLEAN, State.SAVED)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from skillpm.checks.spec import name_departure
 from skillpm.disk.places import out_of_sight, real, show_path
+from skillpm.engine.plan import changing
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.model.change import ITSELF, Change
@@ -49,10 +50,10 @@ def new(ws: Workspace, text: str, *, single_file: bool) -> Created:
         raise SkillpmError(f"The name `{name}` {fault}", f"Try a name like `{close if usable else 'pdf-forms'}`")
     path = real(folder) / (f"{name}.md" if single_file else name)
     file = File.of(_TEMPLATE.format(name=yaml_text(name), title=name.replace("-", " ").capitalize()).encode())
-    with ws.changing() as draft:
+    with changing(ws) as plan:
         if os.path.lexists(path):
             raise NeedsDecision(f"{show_path(path)} already exists", "Choose another name, or move it away")
-        draft.other_changes.append(
+        plan.other_changes.append(
             Change(path, None, {ITSELF if single_file else SKILL_MD: file}, out_of_sight(path.parent))
         )
-    return Created(name, show_path(path if single_file else path / SKILL_MD), ws.dry_run, draft.warnings)
+    return Created(name, show_path(path if single_file else path / SKILL_MD), ws.dry_run, plan.warnings)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from skillpm.checks.hidden import hidden_text
 from skillpm.disk.places import out_of_sight, real, show_path
 from skillpm.disk.reading import read_file
+from skillpm.engine.plan import changing
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError, quoted
 from skillpm.model.change import file_change
@@ -42,14 +43,15 @@ def pack(ws: Workspace, text: str, output: str | None) -> Packed:
     # After `pack .` the last zip lies in the skill, and must not go into the next.
     tree = {path: file for path, file in found.tree.items() if source / path not in (target, source / f"{name}.zip")}
     packed = File.of(_zip(name, tree))
-    with ws.changing() as draft:
+    with changing(ws) as plan:
         before = read_file(target)
         if before != packed:
-            draft.other_changes.append(file_change(target, before, packed, out_of_sight(target.parent)))
-            draft.discards = before is not None
-    warnings = [*draft.warnings, *found.warnings, *_warnings(found, tree)]
+            plan.other_changes.append(file_change(target, before, packed, out_of_sight(target.parent)))
+    warnings = [*plan.warnings, *found.warnings, *_warnings(found, tree)]
     size = len(packed.read())
-    return Packed(name, show_path(target), len(tree), size, packed.digest, draft.discards, ws.dry_run, warnings)
+    return Packed(
+        name, show_path(target), len(tree), size, packed.digest, before not in (None, packed), ws.dry_run, warnings
+    )
 
 
 def _open(ws: Workspace, path: Path) -> UpstreamSkill:

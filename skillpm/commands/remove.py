@@ -3,58 +3,69 @@
 from collections.abc import Sequence
 
 from skillpm.disk.places import real
-from skillpm.engine.copies import Copy, copies_of, strays
-from skillpm.engine.draft import Draft
+from skillpm.engine.copies import Copy
 from skillpm.engine.folders import named_folders, usual_folders
-from skillpm.engine.follow import require_unedited
-from skillpm.engine.moves import move_to
+from skillpm.engine.links import prune_unused, warn_of_dead_links
 from skillpm.engine.outcome import Report, Status
-from skillpm.engine.sweep import sweep, warn_of_dead_links
+from skillpm.engine.plan import PlanBuilder, changing
+from skillpm.engine.status import SkillStatus, find_strays
+from skillpm.engine.target import Target, entry_only
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
 
 
 def remove(ws: Workspace, names: Sequence[str], agents: Sequence[str], dirs: Sequence[str], *, force: bool) -> Report:
     folders = named_folders(ws, agents, dirs)
-    with ws.changing() as draft:
-        left = strays(ws)
+    with changing(ws) as plan:
+        strays = find_strays(ws, plan.status)
         for given in names:
-            with draft.attempt(given):
+            with plan.attempt(given):
                 name = ws.name_of(given) or given
-                _remove(draft, name, folders, left.get(name, ()), force=force)
-        warn_of_dead_links(draft)
-        sweep(draft)
-        removed = {change.path for move in draft.moves.values() for change in move.changes}
-        for link in (ws.scope.resolve(folder) / name for folder in usual_folders(ws) for name in draft.moves):
+                plan.reach(_target(plan.status(name), folders, strays.get(name, ()), force=force))
+        warn_of_dead_links(plan)
+        _keep_removed(plan)
+        prune_unused(plan)
+        removed = {change.path for skill in plan.skills.values() for change in skill.changes}
+        for link in (ws.scope.resolve(folder) / name for folder in usual_folders(ws) for name in plan.skills):
             if link.is_symlink() and link not in removed and real(link) in removed:
-                draft.warnings.append(f"{ws.scope.show(link)} is a link to what was removed. Delete it if you like")
-    return draft.report()
+                plan.warnings.append(f"{ws.scope.show(link)} is a link to what was removed. Delete it if you like")
+    return plan.report()
 
 
-def _remove(draft: Draft, name: str, folders: Sequence[str], left: Sequence[Copy], *, force: bool) -> None:
-    """`left` are the copies that the lockfile no longer lists."""
-    ws, rest = draft.ws, None
+def _target(skill: SkillStatus, folders: Sequence[str], strays: Sequence[Copy], *, force: bool) -> Target:
+    ws, name, rest = skill.ws, skill.name, None
     places = {*map(ws.scope.resolve, folders)}
-    copies = [copy for copy in left if not places or copy.home in places]
-    if name in ws.entries or not copies:
+    copies = [copy for copy in strays if not places or copy.home in places]
+    if skill.entry or not copies:
         _, entry = ws.entry(name)
         staying = tuple(folder for folder in entry.folders if places and ws.scope.resolve(folder) not in places)
         if staying == entry.folders and not copies:
             raise SkillpmError(f"`{name}` is not in {quoted(folders)}", f"It is in {quoted(entry.folders)}")
-        rest = entry._replace(folders=staying) if staying else None
-        copies += [copy for copy in copies_of(ws, name, entry) if copy.folder not in staying]
-    hint = (
-        f"See the edits with `skillpm diff {name}`, or remove it anyway with `--force` (`skillpm undo` brings it back)"
-    )
-    pin = None if rest else ws.entries[name].pin if name in ws.entries else copies[0].started_from
-    yours = pin is not None and (pin.edit_patch is not None or pin.origin is None)
+        # A shared entry lies wherever it is linked to, so one that is to be in fewer folders is shared no longer.
+        rest = entry if staying == entry.folders else entry._replace(folders=staying, shared=False) if staying else None
+        copies += [copy for copy in skill.copies if copy.folder not in staying]
     if not force:
+        drop = ws.scope.command("remove", name, *(word for folder in places for word in ("--dir", folder)), "--force")
+        hint = f"{drop} removes it anyway, and moves the edits into history"
         for copy in copies:
-            require_unedited(copy, hint)
-        if yours:
+            copy.require_unedited(hint)
+        pin = None if rest else skill.entry.pin if skill.entry else copies[0].started_from
+        if pin and (pin.edit_patch or not pin.origin):
             raise NeedsDecision(f"Cannot remove `{name}`: it has your saved edits", hint)
-    # A folder that another lockfile has taken over is no longer this one's to delete.
-    placed = dict.fromkeys(copy for copy in copies if not copy.belongs_elsewhere)
-    draft.add(
-        move_to(draft.ws, name, rest, Status.REMOVED, placed, discards=yours or any(copy.edits for copy in copies))
-    )
+    return Target(skill, rest, keeps_pin=True, copies=copies, discard=force, status=Status.REMOVED)
+
+
+def _keep_removed(plan: PlanBuilder) -> None:
+    """Note in each skill that links to a removed one that it is unwanted, or `update` would bring it back."""
+    removed = set(plan.changed_entries)
+    for name, entry in list(plan.entries.items()):
+        if unwanted := removed.intersection(entry.needs) - {*entry.without} - _removed_alike(plan, entry.folders):
+            planned = plan.target_of(name) if name in plan.skills else entry_only(plan.status(name), entry)
+            plan.reach(planned._replace(entry=entry._replace(without=tuple(sorted({*entry.without, *unwanted})))))
+
+
+def _removed_alike(plan: PlanBuilder, folders: Sequence[str]) -> set[str]:
+    """The changed skills that are still in all of `folders`."""
+    resolve = plan.ws.scope.resolve
+    kept = {name: plan.entries[name] for name in plan.changed_entries if name in plan.entries}
+    return {name for name, entry in kept.items() if {*map(resolve, entry.folders)} >= {*map(resolve, folders)}}

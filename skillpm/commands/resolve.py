@@ -1,144 +1,150 @@
-"""`resolve`: settling a held-back update.
+"""`resolve`: the update or sync that was held back, run again with the user's answers."""
 
-The saved edit is settled first and unsaved edits second, so that neither leaks into the other. By hand, each that
-conflicts gets a round in a work copy, and a memo remembers what that round started from.
-"""
-
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from skillpm.disk.reading import read_tree
-from skillpm.engine.copies import copies_of
-from skillpm.engine.draft import Draft
-from skillpm.engine.edits import check_recordable, edits_in_one
-from skillpm.engine.layers import carry_saved, with_line_ends_of
-from skillpm.engine.moves import move_to, stay
+from skillpm.engine.answers import Answers, Conflicts, Resolution, read_resolution
+from skillpm.engine.edits import overruled_copies
+from skillpm.engine.links import prune_unused, shared_folders, warn_of_dead_links, with_links
 from skillpm.engine.outcome import Report, Status
+from skillpm.engine.plan import PlanBuilder, changing
+from skillpm.engine.reconcile import reconcile
+from skillpm.engine.target import Allowed, Target, update_target
+from skillpm.engine.work_copy import WorkCopy
 from skillpm.engine.workspace import Workspace
-from skillpm.errors import NeedsDecision, SkillpmError, quoted
-from skillpm.merge.tree import Conflict, Merge, Side, merge_trees, unsettled
-from skillpm.model.change import Change, tree_from_json, tree_to_json
-from skillpm.model.lockfile import Entry
-from skillpm.model.record import Hold, Memo
-from skillpm.model.skill import skill_of
-from skillpm.model.tree import SKILL_MD, Tree
+from skillpm.errors import SkillpmError, quoted
+from skillpm.merge.pieces import Side
+from skillpm.model.hold import Held, read_hold, version_key
+from skillpm.model.record import Memo
+from skillpm.model.tree import Tree
 
 
-class _Round(NamedTuple):
-    """What a work copy was made from. It is kept as a memo, so its parts are in their JSON form."""
+class Decision(NamedTuple):
+    """What the user said on the command line."""
 
-    hold: Any
-    edit_patch: str | None  # what was saved when the round began
-    presented: Any = None
-    conflicts: Any = ()
-    saved: Any = None  # the saved edit once it is settled; until then, the round is about that
-    mine: Any = None  # the live content that a round about unsaved edits started from
-    settled: Any = None  # that content and the answer to it, if the live copy was edited meanwhile
+    side: Side | None = None
+    done: bool = False
     agent: str | None = None
+    force: bool = False
 
 
-def resolve(ws: Workspace, given: str, agent: str | None, *, prefer: Side | None, done: bool) -> Report:
-    with ws.changing() as draft:
-        name, entry = ws.entry(given)
-        work = ws.scope.private_folder("resolve") / name
-        under_way = _round_under_way(ws, name, entry, work)
-        fresh = _Round(held, entry.pin.edit_patch) if (held := ws.store.memo(Memo.HELD, name)) else None
-        # A work copy stays with its own conflict, even if a later update has met a newer one.
-        state = fresh if prefer and fresh and under_way and fresh.hold != under_way.hold else under_way or fresh
-        if not state or not (hold := Hold.from_json(name, state.hold, entry.pin)):
-            raise SkillpmError(f"`{name}` is not held back", "`skillpm update` and `skillpm sync` say when one is")
-        if not under_way and not prefer:
-            _require_no_work_in(ws, name, work)
-        if done and not under_way:
-            raise SkillpmError(f"There is no current work copy of `{name}`", f"`skillpm resolve {name}` makes one")
-        if under_way and not done and not prefer:
-            draft.add(stay(ws, name, Status.HELD, conflicts=[Conflict(*fields) for fields in under_way.conflicts]))
-        else:
-            if work.exists() and not done:
-                draft.notes.append(f"The earlier work copy of `{name}` goes into history")
-            _Resolver(draft, name, entry, work).run(hold, state._replace(agent=agent or state.agent), prefer, done=done)
-    report = draft.report()._replace(work_copy=str(work) if draft.moves[name].outcome.conflicts else None)
-    return report if done else report.ignoring_conflicts()
+def resolve(ws: Workspace, given: str, decision: Decision) -> Report:
+    repair = None
+    if ws.has_conflicted_lockfile:
+        from skillpm.engine.lock_merge import repairing_lockfile
+
+        with repairing_lockfile(ws) as (plan, disputed):
+            name, _ = ws.entry(given)
+            for other in disputed.keys() - {name}:
+                plan.reach(disputed[other])
+            work_copy = _settle(plan, name, [disputed[name]], decision) if name in disputed else None
+        repair = plan.report()._replace(work_copy=work_copy)
+        if plan.held or ws.dry_run:
+            return repair.ignoring_conflicts() if work_copy and not decision.done else repair
+        decision = decision._replace(done=False)
+    with changing(ws) as plan:
+        name, _ = ws.entry(given)
+        targets = [plan.target_of(name)] if repair else _held_back(plan, name, decision)
+        work_copy = _settle(plan, name, targets, decision)
+        if not work_copy:
+            _release_those_waiting(plan, name)
+            prune_unused(plan)
+            warn_of_dead_links(plan)
+    report = plan.report()._replace(work_copy=work_copy).after(repair)
+    return report if decision.done else report.ignoring_conflicts()
 
 
-def _round_under_way(ws: Workspace, name: str, entry: Entry, work: Path) -> _Round | None:
-    if not (fields := ws.store.memo(Memo.RESOLVING, name)) or not work.is_dir():
-        return None
-    state = _Round(*fields)
-    return state if state.edit_patch == entry.pin.edit_patch and Hold.from_json(name, state.hold, entry.pin) else None
+def _held_back(plan: PlanBuilder, name: str, decision: Decision) -> Sequence[Target]:
+    """The targets of the update that this machine held back; else of a sync, or of a new update, that conflicts."""
+    ws = plan.ws
+    hold = read_hold(name, ws.store.memo(Memo.HELD, name), ws.entries)
+    if any(held.moves_pin for held in hold):
+        return _targets_of(plan, hold)
+    for targets in _attempts(plan, name):
+        if _conflict(targets):
+            return targets
+    if decision.force:
+        return [plan.target_of(name)]
+    raise SkillpmError(f"`{name}` is not held back", f"{ws.scope.command('list')} shows which skills are")
 
 
-def _require_no_work_in(ws: Workspace, name: str, work: Path) -> None:
-    """A work copy can outlive its conflict. Whatever skillpm put there is in the store; the rest is the user's."""
-    if not ws.store.holds(read_tree(work) or {}):
-        raise NeedsDecision(
-            f"`{name}` has changed since its work copy was made, and that has edits of yours",
-            f"Move {work} away, run `skillpm resolve {name}`, and copy over what you still want",
-        )
+def _attempts(plan: PlanBuilder, name: str) -> Iterator[Sequence[Target]]:
+    yield [plan.target_of(linked) for linked in (name, *shared_folders(plan, name))]
+    from skillpm.engine.upstream import check_upstream
+
+    upstream = check_upstream(plan.ws, {name: plan.entries[name]})[name]
+    yield with_links(plan, update_target(plan.target_of(name), upstream, Allowed(), named=True))
 
 
-class _Resolver:
-    def __init__(self, draft: Draft, name: str, entry: Entry, work: Path) -> None:
-        self.draft, self.ws, self.name, self.entry, self.work = draft, draft.ws, name, entry, work
+def _conflict(targets: Sequence[Target], answers: Answers | None = None) -> bool:
+    return any(isinstance(reconcile(target, answers or Answers()), Conflicts) for target in targets)
 
-    def run(self, hold: Hold, state: _Round, prefer: Side | None, *, done: bool) -> None:
-        ws, name, entry = self.ws, self.name, self.entry
-        pin = ws.contents.attach(name, entry.pin)
-        copies = copies_of(ws, name, entry)
-        base, mine = edits_in_one(ws, copies, state.agent) if any(c.tree for c in copies) else (pin, pin.expected)
-        answer = self._answer(state) if done else None
-        if hold.upstream:
-            upstream = ws.contents.attach(name, hold.upstream)
-            if done or state.saved:
-                saved = self._tree(state.saved) or with_line_ends_of(self._tree(state.presented), answer or {})
-            elif (merge := carry_saved(pin, upstream, prefer)).conflicts:
-                return self._present(state, merge)
-            else:
-                saved = merge.tree
-            check_recordable(name, saved, is_skill=SKILL_MD in upstream.files)
-            entry = ws.contents.sealed(entry._replace(pin=upstream, needs=tuple(hold.needs)), saved)
-            pin = entry.pin
-        start, goal = map(self._tree, state.settled) if state.settled else (base.expected, pin.expected)
-        if answer is not None and state.mine is not None:
-            # Whatever was done to the live copy in the meantime is one more edit to merge.
-            start, goal = self._tree(state.mine), answer
-            state = state._replace(settled=[state.mine, tree_to_json(answer)])
-        if (merge := merge_trees(start, mine, goal, prefer)).conflicts:
-            ws.contents.remember([*mine.values(), *(answer or {}).values()])
-            return self._present(state._replace(saved=tree_to_json(pin.expected), mine=tree_to_json(mine)), merge)
-        self._write_work_copy(None)
-        move = move_to(ws, name, entry, Status.RESOLVED, dict.fromkeys(copies, merge.tree), discards=True)
-        if hold.upstream and (stale := [n for n in entry.needs if n not in ws.entries or ws.entries[n].shared]):
-            move = move.noting(f"run `skillpm update {name}` for what it links to: {quoted(stale)}")
-        return self.draft.add(move)
 
-    def _tree(self, fields: Any) -> Tree:
-        return tree_from_json(fields, self.ws.store.read) or {}
+def _targets_of(plan: PlanBuilder, hold: Sequence[Held]) -> list[Target]:
+    """The hold gives only the versions. Everything else, such as the folders, is as the lockfile has it now."""
+    targets = []
+    for name, installed_as, wanted, _ in hold:
+        skill, now = plan.status(name), plan.entries.get(installed_as)
+        if wanted is None:
+            targets.append(Target(skill, None, discard=True, status=Status.RENAMED))
+        elif version_key(wanted) != version_key(now):
+            entry = (now or wanted)._replace(pin=wanted.pin, needs=wanted.needs)
+            targets.append(Target(skill, entry, replaces=plan.status(installed_as) if installed_as != name else None))
+        elif not targets:
+            targets.append(plan.target_of(name))
+    return with_links(plan, *targets)
 
-    def _answer(self, state: _Round) -> Tree:
-        presented = self._tree(state.presented)
-        answer = read_tree(self.work, presented) or {}
-        hint = f"Finish it in {self.work}, then run `skillpm resolve {self.name} --done` again"
-        if left := unsettled(answer, presented):
-            raise NeedsDecision(
-                f"The work copy still has conflict markers or files to choose from: {quoted(left)}", hint
-            )
-        if SKILL_MD in presented and SKILL_MD not in answer:
-            raise NeedsDecision(f"The work copy has no {SKILL_MD}", hint)
-        tolerated = {fault.rule for fault in skill_of(self.ws.contents.attach(self.name, self.entry.pin).files).faults}
-        for fault in skill_of(answer).faults:
-            if fault.rule not in {*tolerated, "unquoted-colon"}:
-                raise NeedsDecision(f"Agents could not load the work copy: {fault}", hint)
-        return answer
 
-    def _present(self, state: _Round, merge: Merge) -> None:
-        self.ws.contents.remember(merge.tree.values())
-        self._write_work_copy(merge.tree)
-        state = state._replace(presented=tree_to_json(merge.tree), conflicts=merge.conflicts)
-        self.draft.memos[Memo.RESOLVING, self.name] = state
-        self.draft.add(stay(self.ws, self.name, Status.HELD, conflicts=merge.conflicts))
+def _settle(plan: PlanBuilder, name: str, targets: Sequence[Target], decision: Decision) -> str | None:
+    """Returns the path of the work copy, if the user has to go on there."""
+    ws, work = plan.ws, WorkCopy(plan, name)
+    known, asked, agent = Resolution() if decision.force else read_resolution(ws, name)
+    if decision.done and asked and work.path.is_dir():
+        known = [*known, asked._replace(tree=work.read(asked.tree, (asked.mine, asked.theirs)))]
+    elif decision.done:
+        hint = f"{ws.scope.command('resolve', name)} makes one"
+        raise work.outdated() if work.is_edited(None) else SkillpmError(f"`{name}` has no work copy", hint)
+    agent = decision.agent or agent
+    overruled: dict[Path, Tree] = {}
+    for target in targets:
+        if target.copies is None and _conflict([target]):
+            overruled |= overruled_copies(target.before, agent)
+    answers = Answers(lambda: known, decision.side, overruled)
+    conflicts = plan.reach(*targets, answers=answers)
+    if decision.done and not any(answer is known[-1] for answer in answers.used):
+        raise work.outdated()
+    if not (decision.done or decision.force) and work.is_edited(asked and asked.tree):
+        if asked and conflicts and asked.fits(conflicts):
+            return str(work.path)
+        if not decision.side:
+            raise work.outdated()
+        plan.notes.append(f"Your work copy of `{name}` goes into history")
+    asked = conflicts.answered(conflicts.merge.tree) if conflicts else None
+    work.write(asked and asked.tree)
+    # Another skill can keep a conflicted lockfile from being written, so until it is, the answers are kept.
+    resolution = Resolution([*known, *answers.left_to_side], asked, agent) if plan.held else Resolution()
+    plan.memos[Memo.RESOLVING, name] = resolution.to_json() if plan.held else None
+    plan.blobs += resolution.files
+    if conflicts:
+        return str(work.path)
+    _report(plan, targets[0].skill.name, answers, decision.side)
+    return None
 
-    def _write_work_copy(self, tree: Tree | None) -> None:
-        if (before := read_tree(self.work, whole=True)) != tree:
-            self.draft.other_changes.append(Change(self.work, before, tree, self.work.parent, whole=True))
-            self.draft.discards = before is not None
+
+def _report(plan: PlanBuilder, name: str, answers: Answers, side: Side | None) -> None:
+    plan.amend(name, status=Status.RESOLVED)
+    paths = sorted({place.split(" ", 2)[2] for answer in answers.left_to_side for place in answer.places})
+    if paths and side == "theirs":
+        plan.note(name, f"dropped your side in {quoted(paths)}; {plan.ws.scope.command('undo')} brings it back")
+
+
+def _release_those_waiting(plan: PlanBuilder, name: str) -> None:
+    """Skills that were held back only for the new content of `name` move now."""
+    ws = plan.ws
+    for other, memo in ws.store.memos(Memo.HELD).items():
+        hold = read_hold(other, memo, ws.entries)
+        if other not in plan.skills and any(held.name in plan.skills for held in hold[1:]):
+            with plan.attempt(other):
+                if not _conflict(targets := _targets_of(plan, hold)):
+                    plan.reach(*targets)

@@ -2,34 +2,46 @@
 
 from collections.abc import Sequence
 
-from skillpm.engine.copies import copies_of
-from skillpm.engine.draft import Draft
-from skillpm.engine.edits import current_content
-from skillpm.engine.moves import move_to, stay
+from skillpm.engine.blobs import base_of
+from skillpm.engine.edits import edits_in_one, left_out_note, recordable
 from skillpm.engine.outcome import Report, Status
+from skillpm.engine.plan import PlanBuilder, changing
+from skillpm.engine.saved_edits import Edit
+from skillpm.engine.status import SkillStatus
+from skillpm.engine.target import Target, entry_only
 from skillpm.engine.workspace import Workspace
-from skillpm.model.lockfile import Entry
 
 
 def save(ws: Workspace, names: Sequence[str], agent: str | None) -> Report:
-    with ws.changing() as draft:
+    with changing(ws) as plan:
         ws.require_lockfile()
-        for name, entry in draft.chosen(names).items():
-            with draft.attempt(name):
-                _save(draft, name, entry, agent)
-    return draft.report()
+        for name in plan.chosen(names):
+            with plan.attempt(name):
+                _save(plan, plan.status(name), agent)
+    return plan.report()
 
 
-def _save(draft: Draft, name: str, entry: Entry, agent: str | None) -> None:
-    ws = draft.ws
-    copies = copies_of(ws, name, entry)
-    if not any(copy.edits for copy in copies):
-        draft.add(stay(draft.ws, name, Status.UNCHANGED))
+def _save(plan: PlanBuilder, skill: SkillStatus, agent: str | None) -> None:
+    ws, name, copies = plan.ws, skill.name, skill.copies
+    present = [copy for copy in copies if copy.tree]
+    if not any(copy.edits or skill.damaged_patches or copy.has_unlisted_patch("edit") for copy in present):
+        plan.reach(entry_only(skill, skill.entry, Status.UNCHANGED, *left_out_note(copies, ())))
         return
-    pin, tree = current_content(ws, name, entry, copies, agent)
-    saved = ws.contents.sealed(entry._replace(pin=pin), tree)
-    move = move_to(draft.ws, name, saved, Status.SAVED, dict.fromkeys(copies, tree), discards=bool(agent))
+    tree, private = recordable(ws, present[0].path, skill.pin.files, edits_in_one(skill, agent))
+    # Every copy gets the result, but what was left out stays in the copy that has it, and goes to no other.
+    places = skill.places(skill.entry)
+    contents = {
+        copy: {**tree, **{path: copy.tree[path] for path in private if path in copy.tree}} if copy in places else None
+        for copy in copies
+    }
+    edit = Edit(base_of(skill.pin), tree)
+    plan.reach(Target(skill, skill.entry, edits=[edit], copies=copies, contents=contents, status=Status.SAVED))
     from skillpm.model.skill import skill_of
 
-    notes = [f"in {ws.scope.show(patch.path)}" for patch in move.patches if patch.after]
-    draft.add(move.noting(*notes).warning(*map(str, skill_of(tree).faults)))
+    written = [f"in {ws.scope.show(patch.path)}" for patch in plan.skills[name].patches if patch.after]
+    plan.note(name, *written, *left_out_note(copies, private))
+    if agent and len(present) > 1:
+        plan.note(
+            name, f"where the copies conflicted, `{agent}` decided; {ws.scope.command('undo')} brings back the others"
+        )
+    plan.warn(name, *map(str, skill_of(tree).faults))

@@ -9,7 +9,7 @@ from skillpm.database import Database
 from skillpm.disk.places import data_folder
 from skillpm.errors import SkillpmError
 from skillpm.model.record import Memo, Memos, Plan, Record, Summary
-from skillpm.model.tree import Tree, digest_of
+from skillpm.model.tree import File, digest_of
 
 KEPT_CHANGES = 100
 _SLACK = 20  # collecting unused content reads every record, so it is done in batches
@@ -41,8 +41,9 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
-    def holds(self, tree: Tree) -> bool:
-        return not self._db.lacking(file.digest for file in tree.values())
+    def lacking(self, files: Iterable[File]) -> list[File]:
+        by_digest = {file.digest: file for file in files}
+        return [by_digest[digest] for digest in self._db.lacking(by_digest)]
 
     def get(self, digest: str) -> bytes | None:
         data = b"".join(self._db.get(digest, -1)[2])
@@ -77,7 +78,7 @@ class Store:
     def write(self, plan: Plan, token: str) -> None:
         """`token` names the change until it has been made. A plan with no steps leaves nothing in history."""
         replaced = [file for step in plan.steps for change in step for file in (change.before or {}).values()]
-        files = {file.digest: file for file in (*replaced, *plan.keep)}
+        files = {file.digest: file for file in (*replaced, *plan.blobs)}
         with self._db.transaction():
             for digest in self._db.lacking(files):
                 self._db.put(digest, data := files[digest].read(), len(data))

@@ -1,35 +1,38 @@
-"""A skill's copies on disk, each with the receipt that says what it started from."""
+"""One copy of a skill on disk, with the receipt that says which version it started from."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
-from skillpm.disk.places import RECEIPTS, real
-from skillpm.disk.reading import Folder, read_file, read_folder
+from skillpm.disk.places import RECEIPTS, show_path
+from skillpm.disk.reading import Folder, read_file, read_folder, read_tree
 from skillpm.engine.workspace import Workspace
-from skillpm.errors import NeedsDecision
+from skillpm.errors import NeedsDecision, quoted
+from skillpm.git.project import conflict_sides
 from skillpm.lazy import lazy
 from skillpm.model.change import ITSELF
-from skillpm.model.lockfile import Entry, Pin, Receipt, parse_receipt
-from skillpm.model.paths import is_litter, name_fault
-from skillpm.model.tree import Difference, File, Tree, differences
+from skillpm.model.lockfile import Entry, Pin, Receipt, dump_receipt, parse_receipt
+from skillpm.model.paths import is_litter
+from skillpm.model.tree import Difference, File, Tree, differences, same
+
+_GIT_MARKER = b"<<<<<<< "
 
 
 class Copy:
     """Nothing is read until it is asked for, and then only once."""
 
-    def __init__(self, ws: Workspace, name: str, folder: str, wanted: Pin | None, *, parked: bool = False) -> None:
-        """A global skill that is disabled lies parked in skillpm's own data, edits and all."""
-        self._ws, self.name, self.folder, self.wanted, self.parked = ws, name, folder, wanted, parked
+    def __init__(self, ws: Workspace, name: str, folder: str, locked: Pin | None, *, parked: bool = False) -> None:
+        """A global skill that is disabled lies parked in skillpm's own data, with its edits."""
+        self._scope, self.name, self.folder, self.locked, self.parked = ws.scope, name, folder, locked, parked
         self.home = ws.scope.private_folder("disabled", folder) if parked else ws.scope.resolve(folder)
         self.path = self.home / name
+        self.like: Tree = locked.expected if locked else {}  # files that count even if they look like litter
 
     def __str__(self) -> str:
-        return self._ws.scope.show(self.path)
+        return self._scope.show(self.path)
 
     @lazy
     def receipt_path(self) -> Path:
-        return self._ws.scope.resolve(str(self.home / RECEIPTS)) / f"{self.name}.json"
+        return self._scope.resolve(str(self.home / RECEIPTS)) / f"{self.name}.json"
 
     @lazy
     def receipt_file(self) -> File | None:
@@ -40,13 +43,14 @@ class Copy:
         file = self.receipt_file
         return parse_receipt(self.name, file.read(), self.receipt_path) if file else None
 
-    @property
-    def owner(self) -> str:
-        return self._ws.scope.owner(self.home)
+    def receipt_for(self, entry: Entry) -> File | None:
+        if self.started_from == entry.pin:
+            return self.receipt_file
+        return File.of(dump_receipt(self.name, Receipt(self._scope.owner(self.home), entry.pin, entry.fork_of)))
 
     @property
     def started_from(self) -> Pin | None:
-        return self.receipt.pin if self.receipt and self.receipt.owner == self.owner else None
+        return self.receipt.pin if self.receipt and self.receipt.owner == self._scope.owner(self.home) else None
 
     @property
     def belongs_elsewhere(self) -> bool:
@@ -55,92 +59,100 @@ class Copy:
 
     @lazy
     def on_disk(self) -> Folder | None:
-        like = self.started_from or self.wanted
-        return read_folder(self.path, like.expected if like else None)
+        project = self._scope.root if self._scope.is_project else None
+        folder = read_folder(self.path, self.like, project=project)
+        if folder and folder.tree != self.like and (pin := self.started_from) and pin != self.locked:
+            return read_folder(self.path, {**self.like, **pin.expected}, project=project)
+        return folder
 
     @property
     def tree(self) -> Tree:
-        """Empty if it is missing, or if only litter is left."""
+        """Empty if the copy is missing, or if only litter and local files are left."""
         return self.on_disk.tree if self.on_disk else {}
+
+    @lazy
+    def whole_tree(self) -> Tree | None:
+        """With the local files, and the litter that cannot be made again."""
+        return self.on_disk and read_tree(self.path, self.tree, whole=True)
+
+    @lazy
+    def by_digest(self) -> dict[str, File]:
+        return {file.lf_digest: file for file in self.tree.values()}
 
     @property
     def is_in_step(self) -> bool:
-        """Whether it is there and started from what is wanted. None of its files is read to tell."""
+        """Whether it is there and started from the locked version. None of its files is read to tell."""
         return (
-            self.started_from == self.wanted and self.path.is_dir() and not all(map(is_litter, os.listdir(self.path)))
+            self.started_from == self.locked and self.path.is_dir() and not all(map(is_litter, os.listdir(self.path)))
         )
 
     @lazy
     def base(self) -> Pin | None:
-        """Content that is exactly what is wanted needs no receipt to explain it."""
-        if self.wanted and not self.belongs_elsewhere and not differences(self.wanted.expected, self.tree):
-            return self.wanted
-        return self.started_from
+        """The version that its edits were made on, if that is known."""
+        if self.locked and not differences(self.locked.expected, self.tree):
+            return None if self.belongs_elsewhere else self.locked
+        # Where git merged two branches' receipts into a conflict, it merged their copies as it did their lockfiles.
+        return self.locked if self._has_conflicted_receipt else self.started_from
 
     @property
+    def _has_conflicted_receipt(self) -> bool:
+        return not self.receipt and self.receipt_file is not None and _GIT_MARKER in self.receipt_file.read()
+
+    @lazy
     def edits(self) -> list[Difference]:
-        """Unsaved edits. Without a receipt, every difference from what is wanted may be one."""
-        base = self.base or self.wanted
-        return differences(base.expected if base else {}, self.tree) if self.tree else []
+        """Unsaved edits. Without a base, every difference from the locked version may be one."""
+        base = self.base or self.locked
+        found = differences(base.expected if base else {}, self.tree) if self.tree else []
+        return [difference for difference in found if difference.path not in self.gits_conflicts]
+
+    @lazy
+    def gits_conflicts(self) -> set[str]:
+        """Files in which git left markers between two locked versions. They are no edits, and `sync` merges them."""
+        return set(filter(self._is_gits_conflict, self.tree)) if self._has_conflicted_receipt else set()
+
+    def _is_gits_conflict(self, path: str) -> bool:
+        if _GIT_MARKER not in self.tree[path].read():
+            return False
+        texts, receipts = conflict_sides(self.path / path), conflict_sides(self.receipt_path)
+        if not texts or not receipts:
+            return False
+        sides = zip(
+            texts[1:], (parse_receipt(self.name, data, self.receipt_path) for data in receipts[1:]), strict=True
+        )
+        files = ((text, receipt and receipt.pin.expected.get(path)) for text, receipt in sides)
+        return all(file and same(File.of(text, file.mode), file) for text, file in files)
+
+    def has_unlisted_patch(self, kind: str) -> bool:
+        """Whether the patch that its receipt names is still there, although the lockfile does not name it.
+
+        A teammate who withdraws an edit deletes its patch. So this one was saved here and never shared, and the
+        lockfile was stashed, reverted or lost.
+        """
+        digest = self.started_from and self.started_from.patches[kind]
+        if not digest or (self.locked and self.locked.patches[kind] == digest):
+            return False
+        return (patch := read_file(self._scope.patch(self.name, kind))) is not None and patch.lf_digest == digest
 
     def require_record(self) -> None:
         """What is there may be merged or saved only if it is known to be a copy of this skill."""
-        replace = (
-            f"replace it with `skillpm restore {self.name}`"
-            if self.name in self._ws.entries
-            else "install with `--force`"
-        )
-        replace += " (`skillpm undo` brings it back)"
+        command = self._scope.command
+        replace = f"replace it with {command('restore', self.name)}" if self.locked else "install with `--force`"
+        replace += ", which moves it into history"
         if self.belongs_elsewhere:
             raise NeedsDecision(f"{self} is in the way: another lockfile manages it", "Remove it there, or use `--as`")
         if ITSELF in self.tree:
             raise NeedsDecision(f"{self} is in the way: it is a link or a file", f"Move it away, or {replace}")
         if self.base is None:
-            why = (
-                "its receipt is damaged or has conflict markers" if self.receipt_file else "skillpm has no record of it"
+            why = "its receipt is damaged" if self.receipt_file else "skillpm has no record of it"
+            source = () if self.locked else ("--from", "SOURCE")
+            adopt = command("adopt", self.name, *source, "--dir", show_path(self.home))
+            raise NeedsDecision(
+                f"{self} is in the way: it differs, and {why}",
+                f"Keep its differences as edits with {adopt}, or {replace}",
             )
-            hint = f"Keep its differences as edits with `skillpm adopt {self.name}`, or {replace}"
-            raise NeedsDecision(f"{self} is in the way: it differs, and {why}", hint)
 
-    def readable_base(self) -> Pin:
-        base = self.base or self.wanted
-        assert base is not None
-        self._ws.contents.remember_as_locked(base, self.tree)
-        return self._ws.contents.attach(self.name, base)
-
-
-def distinct(ws: Workspace, folders: Iterable[str]) -> list[str]:
-    """Agents that share a folder, or link to one, share one copy."""
-    first: dict[Path, str] = {}
-    for folder in folders:
-        first.setdefault(ws.scope.resolve(folder), folder)
-    return list(first.values())
-
-
-def folders_for(ws: Workspace, name: str, folders: Iterable[str]) -> tuple[str, ...]:
-    """For an entry. Where one agent's `name` links to another's, as `npx skills` leaves it, they share a copy."""
-    paths = {folder: ws.scope.resolve(folder) / name for folder in distinct(ws, folders)}
-    return tuple(sorted(f for f, path in paths.items() if not (path.is_symlink() and real(path) in paths.values())))
-
-
-def copies_of(ws: Workspace, name: str, entry: Entry) -> list[Copy]:
-    """Where the entry's content belongs. Of a disabled skill, a project has only what `sync` has yet to remove."""
-    parked = entry.disabled and not ws.scope.is_project
-    copies = [Copy(ws, name, folder, entry.pin, parked=parked) for folder in distinct(ws, entry.folders)]
-    return [copy for copy in copies if parked or not entry.disabled or copy.tree]
-
-
-def strays(ws: Workspace) -> dict[str, list[Copy]]:
-    """Copies that this scope installed, and that its lockfile no longer lists."""
-    from skillpm.engine.folders import usual_folders
-
-    found: dict[str, list[Copy]] = {}
-    for folder in usual_folders(ws):
-        place = ws.scope.resolve(folder)
-        for receipt in sorted(place.glob(f"{RECEIPTS}/*.json")):
-            entry = ws.entries.get(receipt.stem)
-            if not entry or place not in map(ws.scope.resolve, entry.folders):
-                copy = Copy(ws, receipt.stem, folder, None)
-                if not name_fault(copy.name) and copy.started_from:
-                    found.setdefault(copy.name, []).append(copy)
-    return found
+    def require_unedited(self, hint: str) -> None:
+        if self.edits:
+            raise NeedsDecision(
+                f"Cannot remove {self}: you edited {quoted(path or '.' for path, _ in self.edits)}", hint
+            )

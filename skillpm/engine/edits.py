@@ -1,32 +1,106 @@
-"""Gathering a skill's edits from its copies, for `save`, `fork` and `resolve` to record."""
+"""Gathering a skill's edits from its copies, for `save` and `fork` to record."""
 
 from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
 
+from skillpm.disk.local_files import is_secret, local_among
 from skillpm.engine.copies import Copy
 from skillpm.engine.folders import folder_of
-from skillpm.engine.layers import unify, with_line_ends_of
+from skillpm.engine.status import SkillStatus
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
+from skillpm.merge.pieces import Side
+from skillpm.merge.tree import Merge, merge_trees
 from skillpm.model import limits
-from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.paths import check_paths
-from skillpm.model.tree import SKILL_MD, Mode, Tree
+from skillpm.model.tree import SKILL_MD, File, Mode, Tree, same, to_crlf, to_lf
 
 
-def current_content(
-    ws: Workspace, name: str, entry: Entry, copies: Sequence[Copy], agent: str | None
-) -> tuple[Pin, Tree]:
-    """The locked pin, readable, and all that the user has made of it."""
-    if any(copy.tree and (copy.base or entry.pin) != entry.pin for copy in copies):
+def edits_in_one(skill: SkillStatus, agent: str | None) -> Tree:
+    """The locked content with the edits of all the copies. Where those conflict, the copy of `agent` decides."""
+    copies = _edited_copies(skill, agent)
+    if skill.edit_fault or not all(skill.is_on_locked_version(copy) for copy in skill.copies if copy.tree):
         # Against the new pin, the old copy would look like an edit that takes back a teammate's update.
-        command = f"enable {name}" if entry.disabled and ws.scope.is_project else "sync"
-        raise NeedsDecision(f"`{name}` is not in step with the lockfile", f"Run `skillpm {command}` first")
-    pin = ws.contents.attach(name, entry.pin)
-    if not any(copy.tree for copy in copies):
-        return pin, pin.expected
-    tree = with_line_ends_of(pin.expected, edits_in_one(ws, copies, agent)[1])
-    check_recordable(name, tree, is_skill=SKILL_MD in pin.files)
-    return pin, tree
+        how = ("enable", skill.name) if skill.copies != skill.places(skill.entry) else ("sync",)
+        raise NeedsDecision(
+            f"`{skill.name}` is not in step with the lockfile", f"Run {skill.ws.scope.command(*how)} first"
+        )
+    if not agent:
+        _require_agreement(skill, copies)
+    tree = skill.pin.expected
+    for copy in reversed(copies):
+        tree = merge_trees(skill.pin.expected, copy.tree, tree, "mine").tree
+    return _with_line_ends_of(skill.pin.expected, tree)
+
+
+def overruled_copies(skill: SkillStatus, agent: str | None) -> dict[Path, Tree]:
+    """Each other copy, with the text of `agent`'s wherever the two conflict. No other edit moves between copies."""
+    copies = _edited_copies(skill, agent)
+    if not agent:
+        _require_agreement(skill, copies)
+        return {}
+    overruled = {}
+    for other in copies[1:]:
+        # These two differ only where the copies conflict, so merging that difference changes nothing else.
+        won, lost = (_merge(skill, other, copies[0], side).tree for side in ("mine", "theirs"))
+        overruled[other.path] = merge_trees(won, other.tree, lost, "theirs").tree
+    return overruled
+
+
+def _edited_copies(skill: SkillStatus, agent: str | None) -> list[Copy]:
+    """That of `agent` comes first."""
+    scope = skill.ws.scope
+    winner = scope.resolve(folder_of(skill.ws, agent)) if agent else None
+    if agent and all(scope.resolve(copy.folder) != winner for copy in skill.copies):
+        raise SkillpmError(f"`{skill.name}` has no copy for `{agent}`", f"See {scope.command('info', skill.name)}")
+    edited = [copy for copy in skill.copies if copy.edits or (copy.tree and copy.base != copy.locked)]
+    for copy in edited:
+        copy.require_record()
+    return sorted(edited, key=lambda copy: scope.resolve(copy.folder) != winner)
+
+
+def _merge(skill: SkillStatus, copy: Copy, other: Copy, side: Side | None = None) -> Merge:
+    assert other.base is not None
+    return merge_trees(skill.blobs.attach(other.base).expected, copy.tree, other.tree, side)
+
+
+def _require_agreement(skill: SkillStatus, copies: Sequence[Copy]) -> None:
+    for copy, other in combinations(copies, 2):
+        if copy.base == other.base and (conflicts := _merge(skill, copy, other).conflicts):
+            raise NeedsDecision(
+                f"The copies of `{skill.name}` were edited differently in {quoted(c.path for c in conflicts)}",
+                f"Say whose copy decides with `-a AGENT` (or `-a FOLDER`: {quoted(copy.folder for copy in copies)})",
+            )
+
+
+def _with_line_ends_of(like: Tree, tree: Tree) -> Tree:
+    """`tree` as if no editor or git had converted it, so that one teammate's CRLF is not saved for all."""
+
+    def convert(old: File | None, new: File) -> File:
+        if old is None or same(old, new):
+            return old or new
+        old_has_crlf, new_has_crlf = old.digest != old.lf_digest, new.digest != new.lf_digest
+        # Conversion leaves a file with one kind of line end. One with both is as somebody wrote it.
+        if old_has_crlf == new_has_crlf or to_crlf(data := (old if old_has_crlf else new).read()) != data:
+            return new
+        return File.of((to_crlf if old_has_crlf else to_lf)(new.read()), new.mode)
+
+    return {path: convert(like.get(path), file) for path, file in tree.items()}
+
+
+def recordable(ws: Workspace, folder: Path, upstream: Tree, tree: Tree) -> tuple[Tree, list[str]]:
+    """`tree`, which is that of the skill in `folder`, as it may be shared; and the paths whose content was left out.
+
+    That is a key that the user wrote into one of upstream's files, or a local file that an earlier release saved.
+    """
+    changed = {path: file for path, file in tree.items() if not same(upstream.get(path), file)}
+    added = {path: file for path, file in changed.items() if path not in upstream}
+    private = local_among(folder, added, ws.scope.root if ws.scope.is_project else None)
+    private |= {path for path, file in changed.items() if path in upstream and is_secret(path, file)}
+    shared = {path: file for path, own in tree.items() if (file := upstream.get(path) if path in private else own)}
+    check_recordable(folder.name, shared, is_skill=SKILL_MD in upstream)
+    return shared, sorted(private)
 
 
 def check_recordable(name: str, tree: Tree, *, is_skill: bool) -> None:
@@ -35,25 +109,11 @@ def check_recordable(name: str, tree: Tree, *, is_skill: bool) -> None:
     if links := [path for path, file in tree.items() if file.mode is Mode.LINK]:
         raise SkillpmError(f"Cannot record the link {quoted(links)} in `{name}`", "Replace it with the file itself")
     if not tree or (is_skill and SKILL_MD not in tree):
-        raise SkillpmError(f"`{name}` has no {SKILL_MD}", f"Put it back, or run `skillpm restore {name}`")
+        raise SkillpmError(f"`{name}` has no {SKILL_MD}", "Put it back, or restore the skill")
     if len(tree) > limits.SKILL_FILES:
         raise SkillpmError(f"`{name}` has more than {limits.SKILL_FILES:,} files", "Move some out of it")
 
 
-def edits_in_one(ws: Workspace, copies: Sequence[Copy], agent: str | None) -> tuple[Pin, Tree]:
-    """The edits of all the copies in one tree, with its base. Where they disagree, `agent`'s copy decides."""
-    winner = ws.scope.resolve(folder_of(ws, agent)) if agent else None
-    if agent and all(ws.scope.resolve(copy.folder) != winner for copy in copies):
-        raise SkillpmError(f"`{copies[0].name}` has no copy for `{agent}`", f"See `skillpm info {copies[0].name}`")
-    present = [copy for copy in copies if copy.tree]
-    present.sort(key=lambda copy: (ws.scope.resolve(copy.folder) != winner, not copy.edits))
-    for copy in present:
-        copy.require_record()
-    bases = [copy.readable_base() for copy in present]
-    merge = unify([(base.expected, c.tree) for base, c in zip(bases, present, strict=True)], first_wins=bool(agent))
-    if merge.conflicts:
-        raise NeedsDecision(
-            f"The copies of `{present[0].name}` were edited differently in {quoted(c.path for c in merge.conflicts)}",
-            f"Say whose copy decides with `-a AGENT` (or `-a FOLDER`: {quoted(copy.folder for copy in present)})",
-        )
-    return bases[0], merge.tree
+def left_out_note(copies: Sequence[Copy], private: Sequence[str]) -> list[str]:
+    local = sorted({*private, *(path for copy in copies if copy.on_disk for path in copy.on_disk.local)})
+    return [f"not recorded, as local to this machine: {quoted(local, 10)}"] if local else []

@@ -1,14 +1,32 @@
 """Which skills folders a command means, spelled as the lockfile spells them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from skillpm.disk.places import RECEIPTS, real
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 from skillpm.hosts.agents import SHARED_PROJECT_FOLDER, Agent, default_agents, desirecore_agents, find_agent
+from skillpm.model.paths import is_litter, name_fault
 from skillpm.model.record import Memo
+
+_SEARCH_DEPTH = 5
+
+
+def distinct(ws: Workspace, folders: Iterable[str]) -> list[str]:
+    """Agents that share a folder, or link to one, share one copy."""
+    first: dict[Path, str] = {}
+    for folder in folders:
+        first.setdefault(ws.scope.resolve(folder), folder)
+    return list(first.values())
+
+
+def folders_for(ws: Workspace, name: str, folders: Iterable[str]) -> tuple[str, ...]:
+    """For an entry. Where one agent's `name` links to another's, as `npx skills` leaves it, they share a copy."""
+    paths = {folder: ws.scope.resolve(folder) / name for folder in distinct(ws, folders)}
+    return tuple(sorted(f for f, path in paths.items() if not (path.is_symlink() and real(path) in paths.values())))
 
 
 def folder_of(ws: Workspace, agent: str) -> str:
@@ -47,7 +65,7 @@ def default_folders(ws: Workspace) -> list[str]:
 
 def usual_folders(ws: Workspace) -> list[str]:
     """Every existing folder in which this scope may have skills: the lockfile's, the agents', and any used before."""
-    folders = [*locked_folders(ws), *ws.store.memos(Memo.FOLDER)]
+    folders = [*locked_folders(ws), *ws.store.memos(Memo.FOLDER), *_folders_with_receipts(ws)]
     for agent in (*ws.agents.values(), *desirecore_agents(ws.agents).values()):
         if (place := _place(ws, agent)) and place.is_dir():
             with suppress(SkillpmError):
@@ -58,3 +76,23 @@ def usual_folders(ws: Workspace) -> list[str]:
             if (path := ws.scope.resolve(folder)).is_dir():
                 existing[path] = folder
     return sorted(existing.values())
+
+
+def _folders_with_receipts(ws: Workspace) -> Iterator[str]:
+    """A clone can bring a skills folder that no agent is known for, and that has left the lockfile."""
+    for place, names, _ in os.walk(ws.scope.root) if ws.scope.is_project else ():
+        folder = Path(place).relative_to(ws.scope.root)
+        if RECEIPTS in names and folder.parts:
+            yield folder.as_posix()
+        is_end = RECEIPTS in names or len(folder.parts) >= _SEARCH_DEPTH
+        names[:] = () if is_end else (name for name in names if not is_litter(name))
+
+
+def unlisted_receipts(ws: Workspace) -> Iterator[tuple[str, str]]:
+    """The name and folder of each receipt that the lockfile has no copy for. It may be another lockfile's."""
+    for folder in usual_folders(ws):
+        place = ws.scope.resolve(folder)
+        for receipt in sorted(place.glob(f"{RECEIPTS}/*.json")):
+            entry = ws.entries.get(receipt.stem)
+            if not name_fault(receipt.stem) and not (entry and place in map(ws.scope.resolve, entry.folders)):
+                yield receipt.stem, folder

@@ -1,27 +1,23 @@
-"""Committing a skill works, and so does ignoring it. Doing half of each does not."""
+"""Committing a skill works, and so does ignoring it. This warns of doing half of each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from skillpm.disk.places import RECEIPTS
-from skillpm.engine.draft import Draft
+from skillpm.disk.places import RECEIPTS, Scope
+from skillpm.engine.reconcile import SkillPlan
 from skillpm.errors import quoted
 from skillpm.git.project import checkout_around, ignored
 
 
-def dropped_by_git(draft: Draft) -> Iterator[str]:
-    """For a change that has been applied, so that a skill's own `.gitignore` counts."""
-    if not checkout_around((scope := draft.ws.scope).root):
-        return
-    changed = draft.changed_entries
-    moves = {name: move for name, move in draft.moves.items() if changed.get(name)}
-    patches = [change.path for move in moves.values() for change in move.patches if change.after]
+def dropped_by_git(scope: Scope, changed: Sequence[SkillPlan]) -> Iterator[str]:
+    """For changes that have been applied, so that a skill's own `.gitignore` counts."""
+    patches = [change.path for plan in changed for change in plan.patches if change.after]
     copies = [
-        (name, [*(place / path for path in move.entry.pin.expected), place.parent / RECEIPTS / f"{name}.json"])
-        for name, move in moves.items()
-        if move.entry and not move.entry.disabled
-        for place in (scope.resolve(folder) / name for folder in move.entry.folders)
+        (place.name, [*(place / path for path in entry.pin.expected), place.parent / RECEIPTS / f"{place.name}.json"])
+        for plan in changed
+        if (entry := plan.entry) and not entry.disabled
+        for place in (scope.resolve(folder) / plan.outcome.name for folder in entry.folders)
     ]
-    if not copies and not patches:
+    if not (copies or patches) or not checkout_around(scope.root):
         return
     left_out = ignored(scope.root, [*patches, *(path for _, paths in copies for path in paths)])
     for patch in filter(left_out.__contains__, patches):

@@ -1,55 +1,107 @@
-"""Repairing a lockfile in which git left conflict markers."""
+"""Repairing a lockfile in which git left conflict markers. It is merged again, skill by skill."""
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from skillpm.model.lockfile import Entries, Entry, Pin, parse_lockfile
+from skillpm.engine.blobs import base_of
+from skillpm.engine.plan import PlanBuilder, changing
+from skillpm.engine.saved_edits import Edit, true_edit
+from skillpm.engine.status import SkillStatus
+from skillpm.engine.target import Target
+from skillpm.engine.workspace import Workspace
+from skillpm.git.project import conflict_sides
+from skillpm.git.repository import MissingCommit
+from skillpm.merge.pieces import changed
+from skillpm.merge.tree import merge_trees
+from skillpm.model.lockfile import Entry, Pin, derive_folders, entry_to_json, parse_lockfile
+from skillpm.model.record import Memo
 from skillpm.model.tree import to_lf
-
-Sides = tuple[bytes | None, bytes, bytes]  # the ancestor's text if it is known, ours and theirs
 
 _CONFLICT = re.compile(rb"^<{7}.*?\n(.*?)(?:^\|{7}.*?\n(.*?))?^={7}.*?\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
 
 
-class Dispute(NamedTuple):
-    """A skill that both sides changed."""
-
-    ancestor: Entry | None
-    ours: Entry | None
-    theirs: Entry | None
-
-    def without_saved_edits(self) -> Entry | None:
-        """The two sides' changes together, if apart from their saved edits they changed different things."""
-        if not (self.ancestor and self.ours and self.theirs):
-            return None
-        bare = [entry._replace(pin=_upstream_of(entry.pin)) for entry in (self.ancestor, self.ours, self.theirs)]
-        fields: list[Any] = []
-        for old, ours, theirs in zip(*bare, strict=True):
-            if old != ours != theirs != old:
-                return None
-            fields.append(theirs if ours == old else ours)
-        return Entry(*fields)
+@contextmanager
+def repairing_lockfile(ws: Workspace) -> Iterator[tuple[PlanBuilder, dict[str, Target]]]:
+    """A change to the lockfile and its patches alone. Also gives a target for each skill that both sides changed."""
+    with changing(ws) as plan:
+        yield plan, _merge_lockfile(ws)
+        if plan.held:  # the markers stay, since they are all that has the other side's saved edit
+            plan.skills.clear()
+            plan.memos = {key: value for key, value in plan.memos.items() if key[0] is Memo.RESOLVING}
+        else:
+            plan.repairs_lockfile = True
+            plan.notes.append(f"{'Would repair' if ws.dry_run else 'Repaired'} {ws.lock_name}; `git add -A` to go on")
 
 
-def _upstream_of(pin: Pin) -> Pin:
-    return pin._replace(edited_files={}, edit_patch=None)
-
-
-def sides_from_markers(data: bytes) -> Sides:
-    text = to_lf(data)
-    ours, ancestor, theirs = (_CONFLICT.sub(rb"\%d" % group, text) for group in (1, 2, 3))
-    return ancestor if re.search(rb"(?m)^\|{7}", text) else None, ours, theirs
-
-
-def merge_lockfiles(sides: Sides, where: object) -> tuple[dict[str, Entry], dict[str, Dispute]]:
-    """Skill by skill. Without the ancestor, a skill on one side only counts as added, which loses nothing."""
-    ancestor: Entries = parse_lockfile(sides[0], where) if sides[0] else {}
-    ours, theirs = parse_lockfile(sides[1], where), parse_lockfile(sides[2], where)
-    entries, disputes = {}, {}
+def _merge_lockfile(ws: Workspace) -> dict[str, Target]:
+    """Gives the workspace the merged entries."""
+    assert ws.lockfile_content is not None
+    # Git's index knows the common ancestor, which the markers usually do not.
+    texts = conflict_sides(ws.lock_path) or _sides_from_markers(ws.lockfile_content.read())
+    ancestor, ours, theirs = (parse_lockfile(text, ws.lock_name) if text else {} for text in texts)
+    entries, disputed = {}, {}
     for name in sorted(ours.keys() | theirs.keys()):
-        old, our, their = versions = Dispute(ancestor.get(name), ours.get(name), theirs.get(name))
+        sides = ancestor.get(name), ours.get(name), theirs.get(name)
+        old, our, their = (entry and entry_to_json(name, entry) for entry in sides)
         if old != our != their != old:
-            disputes[name] = versions
-        elif entry := their if our == old else our:
+            disputed[name] = _join(ws, name, *sides)
+        if entry := disputed[name].entry if name in disputed else sides[2] if our == old else sides[1]:
             entries[name] = entry
-    return entries, disputes
+    ws.entries = derive_folders(entries)
+    return disputed
+
+
+def _sides_from_markers(data: bytes) -> tuple[bytes | None, bytes, bytes]:
+    """Without the ancestor, a skill that is on one side only counts as added, which loses nothing."""
+    ours, ancestor, theirs = (_CONFLICT.sub(rb"\%d" % group, to_lf(data)) for group in (1, 2, 3))
+    return ancestor if re.search(rb"(?m)^\|{7}", data) else None, ours, theirs
+
+
+def _join(ws: Workspace, name: str, ancestor: Entry | None, ours: Entry | None, theirs: Entry | None) -> Target:
+    if not (ours and theirs):
+        skill = SkillStatus(ws, name, ours or theirs)
+        note = "one side removed it and the other changed it, so it stays"
+        return Target(skill, skill.entry, edits=[_edit_of(skill)], copies=(), notes=[note])
+    leader, other = (
+        (ours, theirs) if _ours_leads(ws, ancestor and ancestor.pin, ours.pin, theirs.pin) else (theirs, ours)
+    )
+    old = ancestor or Entry(leader.pin, ())
+    entry = leader._replace(
+        folders=_joined(old.folders, ours.folders, theirs.folders) or leader.folders,
+        without=_joined(old.without, ours.without, theirs.without),
+        shared=ours.shared and theirs.shared,
+        no_deps=changed(old.no_deps, ours.no_deps, theirs.no_deps),
+        disabled=changed(old.disabled, ours.disabled, theirs.disabled),
+    )
+    # The leader's edit is taken whole. Of the other's, only what that side changed since the ancestor is added.
+    edit = _edit_of(SkillStatus(ws, name, other))
+    inherited = edit.base
+    if ancestor and ancestor.pin.edit_patch:
+        inherited = merge_trees(*_edit_of(SkillStatus(ws, name, ancestor)), edit.base, "mine").tree
+    skill = SkillStatus(ws, name, entry)
+    return Target(skill, entry, edits=[_edit_of(skill), Edit(inherited, edit.result)], copies=())
+
+
+def _joined(old: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> tuple[str, ...]:
+    return tuple(item for item in sorted({*ours, *theirs}) if changed(item in old, item in ours, item in theirs))
+
+
+def _edit_of(skill: SkillStatus) -> Edit:
+    pin = skill.pin
+    return true_edit(skill.ws, skill.name, pin, skill.blobs, skill.edit_fault) or Edit(base_of(pin), pin.expected)
+
+
+def _ours_leads(ws: Workspace, ancestor: Pin | None, ours: Pin, theirs: Pin) -> bool:
+    """Whose version is kept: that of the side that changed it or pinned it, or else the later commit."""
+    old, our, their = (pin and pin.without_edit for pin in (ancestor, ours, theirs))
+    if our in (old, their) or their == old:
+        return our not in (old, their)
+    old_ref, our_ref, their_ref = (pin and pin.origin and pin.origin.ref for pin in (ancestor, ours, theirs))
+    if our_ref != their_ref and old_ref in (our_ref, their_ref):
+        return their_ref == old_ref
+    origin = ws.origins.located(theirs.origin)
+    if ours.commit and theirs.commit and origin and (repository := ws.sources.repository(origin.source)):
+        with suppress(MissingCommit):
+            return ours.commit not in repository.history([theirs.commit])
+    return True

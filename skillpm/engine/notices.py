@@ -6,8 +6,7 @@ from pathlib import Path
 from skillpm.checks.scripts import has_runtime, needed_runtimes
 from skillpm.disk.places import real
 from skillpm.disk.reading import read_tree
-from skillpm.engine.draft import Draft
-from skillpm.engine.outcome import Status
+from skillpm.engine.plan import PlanBuilder
 from skillpm.errors import quoted
 from skillpm.hosts.loading import DESIRECORE, OPENCODE, drop_reason, scanned_folders
 from skillpm.hosts.visible import known_as, seen_by
@@ -20,54 +19,58 @@ from skillpm.sources.skill import UpstreamSkill
 from skillpm.sources.snapshot import Snapshot
 
 
-def add_notices(draft: Draft, founds: Mapping[str, UpstreamSkill]) -> None:
-    hosts = [_Host(draft, name) for name in (OPENCODE, DESIRECORE)]  # those whose ways of loading are known
-    for name, found in founds.items():
-        move = draft.moves.get(name)
-        if move and move.entry and move.outcome.folders and move.outcome.status is not Status.HELD:
-            warnings = list(_uncommitted(found))
-            warnings += [notice for host in hosts for notice in host.notices(name, move.entry, found)]
-            if missing := [runtime for runtime in needed_runtimes(found.skill, found.tree) if not has_runtime(runtime)]:
+def add_notices(plan: PlanBuilder, upstreams: Mapping[str, UpstreamSkill]) -> None:
+    hosts = [_Host(plan, name) for name in (OPENCODE, DESIRECORE)]  # those whose ways of loading are known
+    for name, upstream in upstreams.items():
+        planned = plan.skills.get(name)
+        if planned and planned.entry and planned.outcome.folders:
+            warnings = list(_uncommitted(upstream))
+            warnings += [notice for host in hosts for notice in host.notices(name, planned.entry, upstream)]
+            if missing := [
+                runtime for runtime in needed_runtimes(upstream.skill, upstream.tree) if not has_runtime(runtime)
+            ]:
                 warnings.append(f"its scripts need {quoted(missing)}, which this machine does not have")
-            draft.add(move.warning(*warnings))
+            plan.warn(name, *warnings)
 
 
 class _Host:
-    def __init__(self, draft: Draft, name: str) -> None:
-        self._draft, self._name, self._agent, scope = draft, name, draft.ws.agents[name], draft.ws.scope
+    def __init__(self, plan: PlanBuilder, name: str) -> None:
+        self._plan, self._name, self._agent, scope = plan, name, plan.ws.agents[name], plan.ws.scope
         self._own_folder = real(self._agent.user or "")
         self._project = scope.root if scope.is_project else None
         self._listed: dict[Snapshot, set[str]] = {}
         self._folders = {real(f) for f in scanned_folders(self._agent, self._project)}
 
-    def notices(self, name: str, entry: Entry, found: UpstreamSkill) -> Iterator[str]:
-        scope = self._draft.ws.scope
+    def notices(self, name: str, entry: Entry, upstream: UpstreamSkill) -> Iterator[str]:
+        scope = self._plan.ws.scope
         if not (
             own := {scope.resolve(folder) / name for folder in entry.folders if scope.resolve(folder) in self._folders}
         ):
             return
-        if not entry.pin.rename and (reason := drop_reason(self._name, found.skill)):
+        if not entry.pin.rename and (reason := drop_reason(self._name, upstream.skill)):
             yield f"{self._name} will not load it: {reason}"
-        if self._name == DESIRECORE and self._own_folder / name in own and name in self._built_in(found):
+        if self._name == DESIRECORE and self._own_folder / name in own and name in self._built_in(upstream):
             yield "DesireCore has a built-in skill of that name, and writes over it every ten minutes; use `--as NAME`"
-        identity = known_as(self._agent, name, entry.pin.rename or found.skill.name)
+        identity = known_as(self._agent, name, entry.pin.rename or upstream.skill.name)
         if others := sorted(self._loaded.get(identity, set()) - own):
             yield f"{self._name} also loads a skill called `{identity}` from {', '.join(map(scope.show, others))}"
 
-    def _built_in(self, found: UpstreamSkill) -> set[str]:
+    def _built_in(self, upstream: UpstreamSkill) -> set[str]:
         """As DesireCore's market lists them: in the source if that is the market, and in any copy in its home."""
-        if found.snapshot not in self._listed and self._agent.user:
+        if upstream.snapshot not in self._listed and self._agent.user:
             copies = (path for depth in ("", "*/", "*/*/") for path in self._agent.user.parent.glob(depth + BUILT_IN))
-            self._listed[found.snapshot] = built_in_ids([found.snapshot.text(BUILT_IN), *map(Path.read_bytes, copies)])
-        return self._listed[found.snapshot]
+            self._listed[upstream.snapshot] = built_in_ids(
+                [upstream.snapshot.text(BUILT_IN), *map(Path.read_bytes, copies)]
+            )
+        return self._listed[upstream.snapshot]
 
     @lazy
     def _loaded(self) -> dict[str, set[Path]]:
         """Only unmanaged skills are read: the lockfile knows the others' names."""
         names = {
             folder / name: known_as(self._agent, name, entry.pin.rename or entry.pin.declared_name)
-            for name, entry in self._draft.entries.items()
-            for folder in map(self._draft.ws.scope.resolve, entry.folders)
+            for name, entry in self._plan.entries.items()
+            for folder in map(self._plan.ws.scope.resolve, entry.folders)
             if folder in self._folders and not entry.disabled
         }
         names |= {
@@ -79,11 +82,11 @@ class _Host:
         return places
 
 
-def _uncommitted(found: UpstreamSkill) -> Iterator[str]:
-    origin = found.origin
+def _uncommitted(upstream: UpstreamSkill) -> Iterator[str]:
+    origin = upstream.origin
     if origin.source.kind is Kind.GIT and not origin.source.is_url and not origin.ref:
         folder = Path(origin.source.location, origin.path)
         if folder.is_dir() and Path(origin.source.location, ".git").exists():
-            changes = differences(found.tree, read_tree(folder, found.tree) or {})
+            changes = differences(upstream.tree, read_tree(folder, upstream.tree) or {})
             if any(change in ("changed", "missing") for _, change in changes):
                 yield f"{origin.source} has uncommitted changes to it, which were not installed"

@@ -26,6 +26,7 @@ class Status(StrEnum):
     ENABLED = "enabled"
     DISABLED = "disabled"
     ADOPTED = "adopted"
+    RENAMED = "renamed"  # it goes on under upstream's new name for it
 
 
 class Outcome(NamedTuple):
@@ -54,6 +55,16 @@ class Report(NamedTuple):
     warnings: Sequence[str] = ()
     exit_code: int = 0
     work_copy: str | None = None  # where `resolve` needs the user to go on by hand
+
+    def after(self, earlier: "Report | None") -> "Report":
+        """With what was said by a change that had to come first."""
+        if earlier is None:
+            return self
+        said = {skill.name: skill.notes for skill in earlier.skills}
+        skills = [skill._replace(notes=[*said.get(skill.name, ()), *skill.notes]) for skill in self.skills]
+        return self._replace(
+            skills=skills, notes=[*earlier.notes, *self.notes], warnings=[*earlier.warnings, *self.warnings]
+        )
 
     def ignoring_conflicts(self) -> "Report":
         """For a command whose very job is to show conflicts."""

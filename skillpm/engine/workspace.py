@@ -1,7 +1,7 @@
 """Everything that one command works with. Each part is opened only if that command asks for it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, TypeVar
 
 from skillpm.disk import journal
@@ -10,7 +10,7 @@ from skillpm.disk.places import Scope, cache_folder
 from skillpm.disk.reading import read_file
 from skillpm.errors import SkillpmError, suggestion
 from skillpm.lazy import lazy
-from skillpm.model.lockfile import Entries, Entry, parse_lockfile
+from skillpm.model.lockfile import Entries, Entry, has_markers, parse_lockfile
 from skillpm.model.paths import fold
 from skillpm.model.tree import File
 from skillpm.sources.origins import Origins
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from skillpm.disk.store import Store
-    from skillpm.engine.contents import Contents
-    from skillpm.engine.draft import Draft
     from skillpm.hosts.agents import Agent
     from skillpm.sources.opener import Sources
 
@@ -67,12 +65,6 @@ class Workspace(ExitStack):
         )
         return self.enter_context(closing(Sources(cache_folder(), user, offline=self.offline, keep=not self.dry_run)))
 
-    @lazy
-    def contents(self) -> "Contents":
-        from skillpm.engine.contents import Contents
-
-        return Contents(self)
-
     @property
     def lock_path(self) -> "Path":
         # The global one may be a link into a dotfiles repository; a project's must not lead out of the project.
@@ -89,37 +81,24 @@ class Workspace(ExitStack):
         return parse_lockfile(self.lockfile_content.read(), self.lock_name) if self.lockfile_content else {}
 
     @property
+    def has_conflicted_lockfile(self) -> bool:
+        return self.lockfile_content is not None and has_markers(self.lockfile_content.read())
+
+    @property
     def lock_name(self) -> str:
         return self.scope.show(self.scope.lockfile)
 
     def require_lockfile(self) -> None:
         if self.lockfile_content is None:
-            flag = " -p" if self.scope.is_project else ""
-            raise SkillpmError(f"There is no lockfile at {self.lock_name}", f"`skillpm install{flag} NAME` starts one")
+            raise SkillpmError(
+                f"There is no lockfile at {self.lock_name}", f"{self.scope.command('install', 'NAME')} starts one"
+            )
 
-    @contextmanager
-    def changing(self, *, preview: bool = False) -> "Iterator[Draft]":
-        """Lock, finish what a crash left, let the caller draft a change, and apply it."""
-        from skillpm.engine.draft import Draft
-
-        if preview or self.dry_run:
-            yield Draft(self, dry_run=True)
-            return
-        from skillpm.disk import transaction
-
-        with journal.locked():
-            self._writing = True
-            for seen_before_the_lock in ("config", "store", "lockfile_content", "entries"):
-                vars(self).pop(seen_before_the_lock, None)
-            draft = Draft(self, dry_run=False)
-            if transaction.recover(self.store):
-                draft.warnings.append("Recovered from an earlier change that was interrupted")
-            yield draft
-            transaction.apply(draft.plan(), self.scope.key, self.store)
-        if self.scope.is_project:
-            from skillpm.engine.ignored import dropped_by_git
-
-            draft.warnings += dropped_by_git(draft)
+    def start_writing(self) -> None:
+        """For the holder of the lock. Whatever was read before it may have changed since."""
+        self._writing = True
+        for part in ("config", "store", "lockfile_content", "entries"):
+            vars(self).pop(part, None)
 
     def side_by_side(self, keys: Iterable[K], work: Callable[[K], T]) -> Mapping[K, T | SkillpmError]:
         _ = self.sources  # opened now, before there are threads to race for it
@@ -140,7 +119,7 @@ class Workspace(ExitStack):
         if name := self.name_of(given):
             return name, self.entries[name]
         elsewhere = "; `-g` is for global skills" if self.scope.is_project else ""
-        hint = suggestion(given, self.entries) or f"See `skillpm list`{elsewhere}"
+        hint = suggestion(given, self.entries) or f"See {self.scope.command('list')}{elsewhere}"
         raise SkillpmError(f"`{given}` is not installed in {self.lock_name}", hint)
 
     def chosen(self, names: Sequence[str]) -> Entries:

@@ -38,7 +38,7 @@ def _narrowed(clash: Clash) -> list[Piece]:
     above = _shared(mine, theirs)
     below = _shared(mine[above:][::-1], theirs[above:][::-1])
     ours, new = (b"".join(lines[above : len(lines) - below]) for lines in (mine, theirs))
-    return [*mine[:above], Clash(ours, new, clash.reason), *mine[len(mine) - below :]]
+    return [*mine[:above], clash._replace(mine=ours, theirs=new), *mine[len(mine) - below :]]
 
 
 def _shared(a: list[bytes], b: list[bytes]) -> int:

@@ -6,14 +6,19 @@ from the lockfile's hashes, against which every result is checked.
 
 import base64
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from skillpm.errors import check_format
 from skillpm.merge.lines import Hunk, hunks, split_lines
+from skillpm.model.lockfile import file_text, parse_file
 from skillpm.model.tree import File, Mode, Tree, differences, is_text, to_lf
 
-FORMAT = 1
+FORMAT = 2
+_UNNAMED = 1  # the format that names no base. Content, which has none, is still written in it
+_ABSENT = "none"
+_UNKNOWN = File("", "")  # equal to no real file
+_FIELD = re.compile(r"(?m)^(base|result|(?:old|new|new file|deleted file) mode) (.*)$")
 _CONTEXT = 3
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"
 _BASE64 = b"base64\n"
@@ -29,46 +34,79 @@ def unified_diff(old: Tree, new: Tree, prefix: str) -> bytes:
     )
 
 
-def make_patch(old: Tree, new: Tree) -> bytes:
-    parts = [b"skillpm patch %d: written by skillpm, and checked against the lockfile\n" % FORMAT]
+def make_patch(old: Tree, new: Tree, upstream: Tree | None = None) -> bytes:
+    """With `upstream`, each file's part names the file there that it was made on, and its result."""
+    version = _UNNAMED if upstream is None else FORMAT
+    parts = [b"skillpm patch %d: written by skillpm, and checked against the lockfile\n" % version]
     for path, _ in differences(old, new, strict=True):
-        parts += _section(path, old.get(path), new.get(path), stored=True)
+        title, *rest = _section(path, old.get(path), new.get(path), stored=True)
+        if upstream is not None:
+            base, result = (file_text(tree[path]) if path in tree else _ABSENT for tree in (upstream, new))
+            title += f"base {base}\nresult {result}\n".encode()
+        parts += [title, *rest]
     return b"".join(parts)
+
+
+class FilePatch:
+    """What a stored patch does to one file. Its methods raise `ValueError` for text that it does not fit."""
+
+    def __init__(self, text: bytes) -> None:
+        text, is_base64, self._encoded = text.partition(b"\n" + _BASE64)
+        head, *self._hunks = re.split(rb"(?m)^(?=@@ )", text)
+        self._fields = dict(_FIELD.findall(head.decode(errors="replace")))
+        self.is_binary = bool(is_base64)
+        self.has_hunks = bool(self._hunks)
+        self.names_its_base = "base" in self._fields
+
+    def sides(self, old: File | None, new: File | None) -> tuple[File | None, File | None]:
+        """The file that it was made on, and its result. Where it does not name them, `old` and `new` stand in."""
+        if self.names_its_base:
+            base, result = (self._fields.get(side, "") for side in ("base", "result"))
+            return None if base == _ABSENT else parse_file(base), None if result == _ABSENT else parse_file(result)
+        before = self._mode("old mode") or self._mode("deleted file mode") or (new and new.mode)
+        after = self._mode("new mode") or self._mode("new file mode") or before
+        return (
+            None if "new file mode" in self._fields else replace(old or _UNKNOWN, mode=before or Mode.FILE),
+            None if "deleted file mode" in self._fields else replace(new or _UNKNOWN, mode=after or Mode.FILE),
+        )
+
+    def _mode(self, field: str) -> Mode | None:
+        return next((mode for mode, bits in _GIT_MODES.items() if bits.decode() == self._fields.get(field)), None)
+
+    def apply(self, old: bytes, *, anywhere: bool = False) -> bytes:
+        """With `anywhere`, a hunk goes to the one place that has its context, whatever the line number."""
+        if self.is_binary:
+            return base64.b64decode(self._encoded)
+        return _apply_hunks(old, self._hunks, anywhere=anywhere) if self._hunks else old
+
+    def revert(self, new: bytes) -> bytes:
+        if self.is_binary:
+            raise ValueError("a binary file's earlier content is not in the patch")
+        return _apply_hunks(new, self._hunks, backwards=True) if self._hunks else new
+
+
+def read_patch(patch: bytes, where: object) -> dict[str, FilePatch]:
+    """Its parts by path. Raises `ValueError` if it is no patch of skillpm's."""
+    version = re.match(rb"skillpm patch (\d+)", patch)
+    if not version or int(version[1]) != _UNNAMED:
+        check_format(version and int(version[1]), FORMAT, where)
+    parts = (text.partition(b"\n") for text in re.split(rb"(?m)^diff --git a/", to_lf(patch))[1:])
+    # A title has the path twice, as `PATH b/PATH`, and a path may itself hold ` b/`.
+    return {
+        title[: (len(title) - len(b" b/")) // 2].decode("utf-8", "surrogateescape"): FilePatch(end + text)
+        for title, end, text in parts
+    }
 
 
 def apply_patch(old: Tree, patch: bytes, wanted: Tree, where: object) -> dict[str, File]:
     """`wanted`, with content. Raises `ValueError` unless that is what `patch` makes of `old`."""
-    version = re.match(rb"skillpm patch (\d+)", patch)
-    check_format(version and int(version[1]), FORMAT, where)
-    bodies, result = _sections(patch), {}
+    parts, result = read_patch(patch, where), {}
     for path, file in wanted.items():
         data = old[path].read() if path in old else b""
-        if section := bodies.get(_title(path)):
-            _, is_base64, encoded = section.partition(b"\n" + _BASE64)
-            data = base64.b64decode(encoded) if is_base64 else _apply_hunks(to_lf(data), section)
-        if (exact := file.respell(data)) is None:
+        if (exact := file.respell(parts[path].apply(data) if path in parts else data)) is None:
             raise ValueError(f"it does not give the locked `{path}`")
         result[path] = File.of(exact, file.mode)
     return result
-
-
-def revert_patch(new: Mapping[str, bytes], patch: bytes, wanted: Tree) -> dict[str, File]:
-    """Those files of `wanted` that come back when `patch` is taken out of `new`. A binary one does not."""
-    bodies = _sections(patch)
-    result: dict[str, File] = {}
-    for path, data in new.items():
-        with suppress(ValueError):
-            exact = wanted[path].respell(_apply_hunks(to_lf(data), bodies.get(_title(path), b""), backwards=True))
-            result |= {} if exact is None else {path: File.of(exact)}
-    return result
-
-
-def _sections(patch: bytes) -> dict[bytes, bytes]:
-    return {text[: text.find(b"\n") + 1]: text for text in re.split(rb"(?m)^(?=diff --git )", to_lf(patch))}
-
-
-def changes_between(old: Tree, new: Tree) -> Mapping[str, File | None]:
-    return {path: new.get(path) for path, _ in differences(old, new, strict=True)}
 
 
 def _title(path: str) -> bytes:
@@ -127,16 +165,26 @@ def _marked(mark: bytes, lines: Sequence[bytes]) -> Iterator[bytes]:
         yield b"\n" if mark + line == b" \n" else mark + (line if line.endswith(b"\n") else line + _NO_NEWLINE)
 
 
-def _apply_hunks(data: bytes, section: bytes, *, backwards: bool = False) -> bytes:
-    old, result, at = split_lines(data), [], 0
-    for hunk in re.split(rb"(?m)^(?=@@ )", section)[1:]:
+def _apply_hunks(data: bytes, hunks: Sequence[bytes], *, backwards: bool = False, anywhere: bool = False) -> bytes:
+    old, result, done = split_lines(to_lf(data)), [], 0
+    for hunk in hunks:
         if not (spans := _HUNK.match(hunk)):
             raise ValueError("a hunk is damaged")
-        first, length = map(int, spans.group(3, 4) if backwards else spans.group(1, 2))
-        result += old[at : first - bool(length)]
-        at = first - bool(length) + length
-        lines = split_lines(hunk)[1:]
-        for line, following in zip(lines, [*lines[1:], b""], strict=True):
-            if line[:1] in (b" -\n" if backwards else b" +\n"):
-                result.append((line[1:] or b"\n")[: -1 if following.startswith(b"\\") else None])
-    return b"".join(result + old[at:])
+        taken, given = (_lines_of(hunk, marks) for marks in ((b" +", b" -") if backwards else (b" -", b" +")))
+        stated = int(spans[3 if backwards else 1]) - bool(taken)
+        starts = [at for at in (range(done, len(old)) if anywhere else [stated]) if old[at : at + len(taken)] == taken]
+        if len(starts) != 1:
+            raise ValueError("a hunk does not fit")
+        result += old[done : starts[0]] + given
+        done = starts[0] + len(taken)
+    return b"".join(result + old[done:])
+
+
+def _lines_of(hunk: bytes, marks: bytes) -> list[bytes]:
+    """One side of a hunk: its lines that have one of `marks`, and its blank context lines, which have none."""
+    lines = split_lines(hunk)[1:]
+    return [
+        (line[1:] or b"\n")[: -1 if following.startswith(b"\\") else None]
+        for line, following in zip(lines, [*lines[1:], b""], strict=True)
+        if line[:1] in marks + b"\n"
+    ]

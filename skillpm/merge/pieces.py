@@ -8,9 +8,11 @@ T = TypeVar("T")
 
 
 class Clash(NamedTuple):
+    base: bytes
     mine: bytes
     theirs: bytes
     reason: str
+    path: str = ""
 
 
 Piece = bytes | Clash

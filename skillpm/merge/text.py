@@ -52,8 +52,8 @@ class _Page(NamedTuple):
 
 def merge_text(
     path: str, base: bytes | None, mine: bytes, theirs: bytes, prefer: Side | None
-) -> tuple[bytes, list[str]]:
-    """The merged file, and the reason for each conflict that is marked in it."""
+) -> tuple[bytes, list[Clash]]:
+    """The merged file, and the clashes that are marked in it."""
     old, ours, new = map(_Text.of, (base or b"", mine, theirs))
     if base is None:
         pieces = list(_compare(ours.body, new.body))
@@ -61,11 +61,11 @@ def merge_text(
         pieces = _merge_markdown(old.body, ours.body, new.body, prefer)
     else:
         pieces = list(merge_lines(_versions(old.body, ours.body, new.body)))
-    reasons = [] if prefer else [piece.reason for piece in pieces if isinstance(piece, Clash)]
-    body = mark(pieces) if reasons else settle(pieces, prefer or "mine")
-    if not reasons and not changed(old.terminated, ours.terminated, new.terminated):
+    clashes = [] if prefer else [piece for piece in pieces if isinstance(piece, Clash)]
+    body = mark(pieces) if clashes else settle(pieces, prefer or "mine")
+    if not clashes and not changed(old.terminated, ours.terminated, new.terminated):
         body = body.removesuffix(b"\n")
-    return changed(old.bom, ours.bom, new.bom) + _with_line_ends(body, theirs.removeprefix(BOM_UTF8)), reasons
+    return changed(old.bom, ours.bom, new.bom) + _with_line_ends(body, theirs.removeprefix(BOM_UTF8)), clashes
 
 
 def _versions(base: bytes, mine: bytes, theirs: bytes, above: bytes = b"") -> Versions:
@@ -77,7 +77,7 @@ def _compare(mine: bytes, theirs: bytes) -> Iterator[Piece]:
     ours, new = split_lines(mine), split_lines(theirs)
     for tag, start, end, new_start, new_end in opcodes(ours, new):
         text = b"".join(ours[start:end])
-        yield text if tag == "equal" else Clash(text, b"".join(new[new_start:new_end]), "both added it")
+        yield text if tag == "equal" else Clash(b"", text, b"".join(new[new_start:new_end]), "both added it")
 
 
 def _merge_markdown(base: bytes, mine: bytes, theirs: bytes, prefer: Side | None) -> list[Piece]:
@@ -99,7 +99,7 @@ def _merge_heads(base: _Page, mine: _Page, theirs: _Page, prefer: Side | None) -
     inherited = breakage(mine.head) | breakage(theirs.head)
     if breakage(settle(pieces, prefer or "mine")) <= inherited:
         return pieces
-    return [Clash(mine.head, theirs.head, "the merged frontmatter would not be valid")]
+    return [Clash(base.head, mine.head, theirs.head, "the merged frontmatter would not be valid")]
 
 
 def _with_line_ends(text: bytes, model: bytes) -> bytes:

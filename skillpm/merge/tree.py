@@ -1,14 +1,14 @@
 """The three-way merge of a skill's folder. Digests decide most files; `docs/merging.md` has the rules."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from skillpm.merge.marks import sidecars, unsettled
-from skillpm.merge.pieces import Side, changed, why
+from skillpm.errors import ContentLost
+from skillpm.merge.marks import sidecars
+from skillpm.merge.pieces import Clash, Side, changed, why
 from skillpm.model.paths import collisions, fold
 from skillpm.model.tree import File, Mode, Tree, is_text, same
-
-__all__ = ["Conflict", "Merge", "Side", "merge_trees", "unsettled"]
 
 _REGULAR = (Mode.FILE, Mode.EXECUTABLE)
 
@@ -20,12 +20,23 @@ class Conflict(NamedTuple):
 
 class Merge(NamedTuple):
     tree: Tree  # with conflicts, the work copy
-    conflicts: tuple[Conflict, ...]  # one for each path, in order
+    clashes: Sequence[Clash] = ()  # in the order of their paths
+
+    @property
+    def conflicts(self) -> tuple[Conflict, ...]:
+        """One for each path that has a clash."""
+        reasons: dict[str, dict[str, None]] = {}
+        for clash in self.clashes:
+            reasons.setdefault(clash.path, {})[clash.reason] = None
+        return tuple(
+            Conflict(path, f"{first} (and {len(more)} more)" if more else first)
+            for path, (first, *more) in reasons.items()
+        )
 
 
 class _Outcome(NamedTuple):
     file: File | None
-    reason: str | None = None
+    clashes: Sequence[Clash] = ()
     needs_sidecar: bool = False
 
 
@@ -36,17 +47,17 @@ def merge_trees(base: Tree, local: Tree, upstream: Tree, prefer: Side | None = N
         for path in sorted(local.keys() | upstream.keys())
     }
     tree = {path: outcome.file for path, outcome in outcomes.items() if outcome.file}
-    reasons = {path: outcome.reason for path, outcome in outcomes.items() if outcome.reason}
+    clashes = {path: outcome.clashes for path, outcome in outcomes.items() if outcome.clashes}
     aside = {path: upstream.get(path) for path, outcome in outcomes.items() if outcome.needs_sidecar}
     while pairs := _rivals(tree, local):
         for mine, theirs in pairs:
             tree.pop(mine if prefer == "theirs" else theirs, None)
             if prefer is None:
                 aside[theirs] = upstream[theirs]
-                reasons[theirs] = _why_rivals(mine, theirs)
+                clashes[theirs] = [_whole_file(None, local[mine], upstream[theirs], _why_rivals(mine, theirs))]
     if aside:
         tree |= sidecars(tree, aside)
-    return Merge(tree, tuple(Conflict(*conflict) for conflict in sorted(reasons.items())))
+    return Merge(tree, [clash._replace(path=path) for path in sorted(clashes) for clash in clashes[path]])
 
 
 def _rivals(tree: Tree, local: Tree) -> list[tuple[str, str]]:
@@ -74,14 +85,20 @@ def _merge_file(path: str, base: File | None, mine: File | None, theirs: File | 
     if same(theirs, base):
         return _Outcome(mine)
     reason = why("it", in_base=bool(base), in_mine=bool(mine), in_theirs=bool(theirs))
-    return _either(mine, theirs, f"{reason}, and a link cannot be merged" if mine and theirs else reason, prefer)
+    return _either(base, mine, theirs, f"{reason}, and a link cannot be merged" if mine and theirs else reason, prefer)
 
 
-def _either(mine: File | None, theirs: File | None, reason: str, prefer: Side | None) -> _Outcome:
+def _either(base: File | None, mine: File | None, theirs: File | None, reason: str, prefer: Side | None) -> _Outcome:
     """A conflict that markers cannot show."""
     if prefer is None:
-        return _Outcome(mine, reason, needs_sidecar=True)
+        return _Outcome(mine, [_whole_file(base, mine, theirs, reason)], needs_sidecar=True)
     return _Outcome(mine if prefer == "mine" else theirs)
+
+
+def _whole_file(base: File | None, mine: File | None, theirs: File | None, reason: str) -> Clash:
+    """Each side is named by its hash, since it need not be text."""
+    old, ours, new = (file.lf_digest.encode() if file else b"" for file in (base, mine, theirs))
+    return Clash(old, ours, new, reason)
 
 
 def _merge_regular(path: str, base: File | None, mine: File, theirs: File, prefer: Side | None) -> _Outcome:
@@ -101,18 +118,24 @@ def _merge_content(path: str, base: File | None, mine: File, theirs: File, prefe
     respelled = base is not None and theirs.lf_digest == base.lf_digest
     if is_text(ours) and is_text(new):
         # Last, and only if nothing else will do: reading the base can cost a fetch.
-        old = new if respelled else base.read() if base else None
+        old = new if respelled else _read_base(base)
         if old is None or is_text(old):
             return _merge_texts(path, old, ours, new, prefer)
     if respelled:
         return _Outcome(mine)
-    return _either(mine, theirs, f"both {'changed' if base else 'added'} it, and it is binary", prefer)
+    return _either(base, mine, theirs, f"both {'changed' if base else 'added'} it, and it is binary", prefer)
+
+
+def _read_base(base: File | None) -> bytes | None:
+    """After a force-push the base may be gone. Every difference then clashes, which the user can still settle."""
+    try:
+        return base.read() if base else None
+    except ContentLost:
+        return None
 
 
 def _merge_texts(path: str, base: bytes | None, mine: bytes, theirs: bytes, prefer: Side | None) -> _Outcome:
     from skillpm.merge.text import merge_text  # brings in YAML and the diff, which most commands never need
 
-    data, found = merge_text(path, base, mine, theirs, prefer)
-    reasons = list(dict.fromkeys(found))
-    more = f" (and {len(reasons) - 1} more)" if len(reasons) > 1 else ""
-    return _Outcome(File.of(data), reasons[0] + more if reasons else None)
+    data, clashes = merge_text(path, base, mine, theirs, prefer)
+    return _Outcome(File.of(data), clashes)

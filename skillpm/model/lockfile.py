@@ -11,7 +11,8 @@ from skillpm.model.paths import check_name, check_paths, collisions
 from skillpm.model.source import Kind, Origin, Source
 from skillpm.model.tree import File, Mode, Tree, decode, digest_of
 
-FORMAT = 1
+FORMAT = 2  # version 1 differs only in having no `without`, and in storing the folders of shared entries
+RECEIPT_FORMAT = 1
 T = TypeVar("T")
 
 _FILE = re.compile(r"sha256:([0-9a-f]{64})(?: lf:([0-9a-f]{64}))?( executable)?")
@@ -51,18 +52,37 @@ class Pin(NamedTuple):
         return self.version or self.tag or (self.commit and self.commit[:7])
 
     @property
-    def digests(self) -> set[str]:
-        return {file.digest for file in (*self.files.values(), *self.edited_files.values()) if file}
+    def all_files(self) -> list[File]:
+        return [file for file in (*self.files.values(), *self.edited_files.values()) if file]
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is upstream's files and nothing more: no new name, no saved edit and no patch."""
+        return not (self.rename or self.edited_files or self.edit_patch or self.content_patch)
+
+    @property
+    def without_edit(self) -> "Pin":
+        """Only what says which of upstream's versions this is, and under what name."""
+        return self._replace(edited_files={}, edit_patch=None, content_patch=None)
 
 
 class Entry(NamedTuple):
     pin: Pin
-    folders: tuple[str, ...]  # the skills folders that hold a copy
+    folders: tuple[str, ...]  # the skills folders that hold a copy; for a shared entry, `derive_folders` gives them
     needs: tuple[str, ...] = ()  # siblings that it links to
     shared: bool = False  # here only because another skill needs it
     no_deps: bool = False
     fork_of: str | None = None
     disabled: bool = False
+    without: tuple[str, ...] = ()  # siblings that the user removed although it links to them
+
+    def needs_content_patch(self, *, in_project: bool) -> bool:
+        """Whether another machine could not get upstream's files again, or must not depend on that, as for a fork."""
+        if self.pin.origin is None:
+            return True
+        source = self.pin.origin.source
+        can_be_fetched = source.is_url or (source.location.startswith("./") and not source.is_file)
+        return in_project and (bool(self.fork_of) or not can_be_fetched)
 
 
 Entries = Mapping[str, Entry]
@@ -72,39 +92,55 @@ def linked_from(entries: Entries, name: str) -> list[str]:
     """`name`, and the entries that it links to, directly or not."""
     names = [name]
     for reached in names:
-        names += [need for need in entries[reached].needs if need in entries and need not in names]
+        entry = entries[reached]
+        names += [need for need in entry.needs if need in entries and need not in (*names, *entry.without)]
     return names
+
+
+def derive_folders(entries: Entries) -> dict[str, Entry]:
+    """`entries`, with each shared one placed wherever a skill that links to it is."""
+    folders: dict[str, set[str]] = {name: set() for name, entry in entries.items() if entry.shared}
+    for user, entry in entries.items():
+        if folders and entry.needs and not entry.shared:
+            for name in folders.keys() & linked_from(entries, user):
+                folders[name].update(entry.folders)
+    return {**entries, **{name: entries[name]._replace(folders=tuple(sorted(folders[name]))) for name in folders}}
 
 
 class Receipt(NamedTuple):
     owner: str  # which lockfile the copy belongs to: two scopes can share a folder
     pin: Pin
+    fork_of: str | None = None
 
 
 def fingerprint(pin: Pin) -> str:
-    """Of its base and name. A saved edit does not change it."""
-    return digest_of(json.dumps([pin.rename, sorted((path, _file_text(f)) for path, f in pin.files.items())]).encode())
+    """A digest of upstream's files and the skill's new name. A saved edit does not change it."""
+    return digest_of(json.dumps([pin.rename, sorted((path, file_text(f)) for path, f in pin.files.items())]).encode())
 
 
-class ConflictedLockfile(SkillpmError):
-    """It has git's conflict markers."""
+def has_markers(data: bytes) -> bool:
+    """Whether git left a conflict in a lockfile."""
+    return b"<<<<<<<" in data and bool(_MARKER.search(decode(data)))
 
 
 def dump_lockfile(entries: Entries) -> bytes:
-    return _dump({"skills": {name: entry_to_json(name, entries[name]) for name in sorted(entries)}}, indent=2)
+    return _dump(
+        {"version": FORMAT, "skills": {name: entry_to_json(name, entries[name]) for name in sorted(entries)}}, indent=2
+    )
 
 
 def parse_lockfile(data: bytes, where: object) -> dict[str, Entry]:
     text = decode(data)
     try:
         document = json.loads(text, object_pairs_hook=_unique)
-        check_format(document["version"], FORMAT, where)
+        if document["version"] != 1:
+            check_format(document["version"], FORMAT, where)
     except json.JSONDecodeError as error:
         if marker := _MARKER.search(text):
             line = text.count("\n", 0, marker.start()) + 1
-            raise ConflictedLockfile(
+            raise SkillpmError(
                 f"{where} has git's conflict markers (line {line})",
-                "Run `skillpm sync`, which repairs it if the two sides changed different skills",
+                "Run `skillpm sync`, which merges the two sides",
             ) from None
         cause = "it is not UTF-8" if "\0" in text else f"line {error.lineno}: {error.msg}"
         raise SkillpmError(f"{where} is damaged ({cause})", _RECOVER) from None
@@ -120,46 +156,54 @@ def parse_lockfile(data: bytes, where: object) -> dict[str, Entry]:
             raise ValueError(f"`{first}` and `{second}` differ only by case")
     except (KeyError, TypeError, ValueError, SkillpmError) as error:
         raise SkillpmError(f"{where} is damaged ({place}{_cause(error)})", _RECOVER) from None
-    return entries
+    return derive_folders(entries)
 
 
 def dump_receipt(name: str, receipt: Receipt) -> bytes:
     # On one line: a review need not read it, and git must not piece one together from two branches.
-    return _dump({"owner": receipt.owner, **pin_to_json(name, receipt.pin)}, indent=None)
+    fork = {"fork_of": receipt.fork_of} if receipt.fork_of else {}
+    return _dump({"version": RECEIPT_FORMAT, "owner": receipt.owner, **fork, **pin_to_json(name, receipt.pin)}, None)
 
 
 def parse_receipt(name: str, data: bytes, where: object) -> Receipt | None:
     """None if it is damaged: a copy without a receipt is only ever treated with more care."""
     try:
         fields = json.loads(decode(data))
-        check_format(fields["version"], FORMAT, where)
+        check_format(fields["version"], RECEIPT_FORMAT, where)
     except (KeyError, TypeError, ValueError, RecursionError):
         return None
     try:
-        return Receipt(_field(fields, "owner", str), pin_from_json(name, fields))
+        return Receipt(_field(fields, "owner", str), pin_from_json(name, fields), _optional(fields, "fork_of", str))
     except (KeyError, TypeError, ValueError, SkillpmError):
         return None
 
 
 def entry_to_json(name: str, entry: Entry) -> dict[str, Any]:
-    fields = {key: value for key, value in entry._asdict().items() if value and key != "pin"}
+    derived = ("pin", "folders") if entry.shared else ("pin",)
+    fields = {
+        key: list(value) if isinstance(value, tuple) else value
+        for key, value in entry._asdict().items()
+        if value and key not in derived
+    }
     pin = pin_to_json(name, entry.pin)
     hashes = {key: pin.pop(key) for key in ("changes", "files") if key in pin}
     return pin | fields | hashes
 
 
 def entry_from_json(name: str, fields: Any) -> Entry:
-    folders = tuple(map(_place, _texts(fields, "folders")))
-    if not folders:
+    shared = bool(_optional(fields, "shared", bool))
+    folders = () if shared else tuple(map(_place, _texts(fields, "folders")))
+    if not folders and not shared:
         raise KeyError("folders")
     return Entry(
         pin_from_json(name, fields),
         folders,
         needs=_texts(fields, "needs"),
-        shared=bool(_optional(fields, "shared", bool)),
+        shared=shared,
         no_deps=bool(_optional(fields, "no_deps", bool)),
         fork_of=_optional(fields, "fork_of", str),
         disabled=bool(_optional(fields, "disabled", bool)),
+        without=_texts(fields, "without"),
     )
 
 
@@ -183,8 +227,8 @@ def pin_to_json(name: str, pin: Pin) -> dict[str, Any]:
         "rename": pin.rename,
         "content_patch": pin.content_patch,
         "edit_patch": pin.edit_patch,
-        "changes": {path: file and _file_text(file) for path, file in sorted(pin.edited_files.items())},
-        "files": {path: _file_text(file) for path, file in sorted(pin.files.items())},
+        "changes": {path: file and file_text(file) for path, file in sorted(pin.edited_files.items())},
+        "files": {path: file_text(file) for path, file in sorted(pin.files.items())},
     }
     return {key: value for key, value in fields.items() if value}
 
@@ -204,14 +248,14 @@ def pin_from_json(name: str, fields: Any) -> Pin:
     changes = _optional(fields, "changes", dict) or {}
     pin = Pin(
         origin,
-        {path: _parse_file(text) for path, text in _field(fields, "files", dict).items()},
+        {path: parse_file(text) for path, text in _field(fields, "files", dict).items()},
         commit=_git_id(fields, "commit"),
         tag=_optional(fields, "tag", str),
         tree_id=_git_id(fields, "tree"),
         version=_optional(fields, "skill_version", str),
         declared_name=_optional(fields, "title", str),
         rename=_optional(fields, "rename", str),
-        edited_files={path: None if text is None else _parse_file(text) for path, text in changes.items()},
+        edited_files={path: None if text is None else parse_file(text) for path, text in changes.items()},
         edit_patch=_optional(fields, "edit_patch", str),
         content_patch=_optional(fields, "content_patch", str),
     )
@@ -224,9 +268,7 @@ def pin_from_json(name: str, fields: Any) -> Pin:
 
 
 def _dump(fields: dict[str, Any], indent: int | None) -> bytes:
-    return (json.dumps({"version": FORMAT, **fields}, indent=indent, ensure_ascii=False) + "\n").encode(
-        errors="backslashreplace"
-    )
+    return (json.dumps(fields, indent=indent, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
 
 
 def _source_text(source: Source) -> str:
@@ -244,12 +286,12 @@ def _parse_source(text: str) -> Source:
     return Source(Kind(kind), location) if separator and kind.isalpha() else Source(Kind.GIT, text)
 
 
-def _file_text(file: File) -> str:
+def file_text(file: File) -> str:
     lf = f" lf:{file.lf_digest}" if file.lf_digest != file.digest else ""
     return f"sha256:{file.digest}{lf}{' executable' if file.mode is Mode.EXECUTABLE else ''}"
 
 
-def _parse_file(text: object) -> File:
+def parse_file(text: object) -> File:
     if not isinstance(text, str) or not (found := _FILE.fullmatch(text)):
         raise ValueError(f"`{text}` is not a SHA-256 hash")
     return File(found[1], found[2] or found[1], Mode.EXECUTABLE if found[3] else Mode.FILE)

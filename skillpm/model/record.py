@@ -6,39 +6,22 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from skillpm.model.change import Change, Step, tree_from_json, tree_to_json
-from skillpm.model.lockfile import Entry, Pin, entry_from_json, entry_to_json, fingerprint, pin_from_json, pin_to_json
+from skillpm.model.lockfile import Entry, entry_from_json, entry_to_json
 from skillpm.model.tree import File
 
 
 class Memo(StrEnum):
     """The kinds of memo. The store keeps all content that any of them names by its hash."""
 
-    BASE = "base"  # by skill: the hashes of its pin
-    HELD = "held"  # by skill: a `Hold`
-    RESOLVING = "resolving"  # by skill: the round that its work copy is for
+    BASE = "base"  # by skill: the hashes of its pin, so that their content stays in the store
+    COMPARED = "compared"  # by skill: a digest of the entry whose hashes were last found to be upstream's
+    HELD = "held"  # by skill: the upstream versions that a held-back update was moving to
+    RESOLVING = "resolving"  # by skill: the user's answers to its conflicts, and what its work copy asks
     FOLDER = "folder"  # by folder: skills were once put there, so `sync` looks there for strays
     OUTSIDE = "outside"  # by label: the source outside the project that it stands for
 
 
 Memos = Mapping[tuple[Memo, str], Any]  # values are JSON, and None deletes one
-
-
-class Hold(NamedTuple):
-    """An update or sync that conflicts. It has upstream's side, so that `resolve` needs no network."""
-
-    locked: str  # the fingerprint of the pin that could not move
-    upstream: Pin | None  # None after a `sync`, where the locked pin itself is the goal
-    needs: Sequence[str]  # what that side links to
-
-    def to_json(self, name: str) -> list[Any]:
-        return [self.locked, self.upstream and pin_to_json(name, self.upstream), list(self.needs)]
-
-    @classmethod
-    def from_json(cls, name: str, fields: Any, pin: Pin) -> Self | None:
-        """None unless it is still about `pin`: git can change the lockfile at any time."""
-        if not fields or fields[0] != fingerprint(pin):
-            return None
-        return cls(fields[0], fields[1] and pin_from_json(name, fields[1]), fields[2])
 
 
 class Summary(NamedTuple):
@@ -83,7 +66,7 @@ class Record(NamedTuple):
 
 class Plan(NamedTuple):
     steps: Sequence[Step]
-    keep: Sequence[File]  # content for the store, besides whatever the steps replace
+    blobs: Sequence[File]  # content for the store, besides whatever the steps replace
     memos: Memos
     summary: Summary
     record: Record

@@ -138,12 +138,21 @@ def renamed(tree: Tree, name: str | None) -> Tree:
     """`tree` with another `name:`, and every other byte as it was."""
     if name is None or SKILL_MD not in tree:
         return tree
-    text = tree[SKILL_MD].read().decode("utf-8", "surrogateescape")
-    eol, value = "\r\n" if "\r\n" in text else "\n", " " + yaml_text(name)
+    return {**tree, SKILL_MD: File.of(with_name(tree[SKILL_MD].read(), yaml_text(name)), tree[SKILL_MD].mode)}
+
+
+def before_renaming(data: bytes, name: str) -> list[bytes]:
+    """What a renamed SKILL.md may have been when it was called `name`: one guess for each usual way to write that."""
+    return [with_name(data, spelling) for spelling in (name, f'"{name}"', f"'{name}'")]
+
+
+def with_name(data: bytes, scalar: str) -> bytes:
+    """A SKILL.md with `scalar`, which is YAML, as the value of its `name`."""
+    text = data.decode("utf-8", "surrogateescape")
+    eol, value = "\r\n" if "\r\n" in text else "\n", " " + scalar
     parts = split(text) or Parts(f"---{eol}", "", f"---{eol}" + text.removeprefix("\ufeff"))
     if old := _NAME_VALUE.search(parts.yaml):
         header = parts.yaml[: old.start("value")] + value + parts.yaml[old.end("value") :]
     else:
         header = f"name:{value}{eol}{parts.yaml}"
-    data = (parts.opening + header + parts.rest).encode("utf-8", "surrogateescape")
-    return {**tree, SKILL_MD: File.of(data, tree[SKILL_MD].mode)}
+    return (parts.opening + header + parts.rest).encode("utf-8", "surrogateescape")

@@ -54,7 +54,7 @@ def digests_of(chunks: Iterable[bytes]) -> tuple[str, str]:
 
 
 def _not_loaded() -> bytes:
-    raise AssertionError("a file from a lockfile has no content until `Contents.attach` gives it some")
+    raise AssertionError("a file from a lockfile has no content until `BlobReader.attach` gives it some")
 
 
 @dataclass(slots=True, unsafe_hash=True)  # not `frozen`, which triples the cost of making one
@@ -70,6 +70,10 @@ class File:
     @classmethod
     def of(cls, data: bytes, mode: Mode = Mode.FILE) -> Self:
         return cls(*digests_of([data]), mode, lambda: data)
+
+    @property
+    def is_readable(self) -> bool:
+        return self.read is not _not_loaded
 
     def respell(self, data: bytes) -> bytes | None:
         """This file's exact bytes, if `data` is them but for line ends."""

@@ -33,8 +33,7 @@ def find_base(
     """The version that `is_recorded` recognizes, or else the closest."""
     if is_recorded(newest) or not differences(newest.tree, local):
         return newest
-    versions = list(islice(_versions(sources, newest), _MOST_VERSIONS))
-    prefetch(versions, siblings=False)
+    versions = past_versions(sources, newest)
     distances = {}
     for version in versions:
         with suppress(SkillpmError):  # a version that could not be installed is nobody's base
@@ -45,7 +44,14 @@ def find_base(
     return min(reversed(distances), key=distances.__getitem__, default=newest)
 
 
-def _versions(sources: Sources, newest: UpstreamSkill) -> Iterator[UpstreamSkill]:
+def past_versions(sources: Sources, newest: UpstreamSkill) -> list[UpstreamSkill]:
+    """`newest` and the versions before it, each once, and ready to be read."""
+    versions = list(islice(_walk_history(sources, newest), _MOST_VERSIONS))
+    prefetch(versions, siblings=False)
+    return versions
+
+
+def _walk_history(sources: Sources, newest: UpstreamSkill) -> Iterator[UpstreamSkill]:
     repository, paths, searches, seen = sources.repository(newest.origin.source), [newest.origin.path], 0, set()
     for commit in repository.history([newest.choice.commit]) if repository and newest.choice.commit else ():
         past = at_commit(sources, newest, commit)

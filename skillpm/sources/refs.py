@@ -18,6 +18,7 @@ class Choice(NamedTuple):
     commit: str | None
     tag: str | None = None
     by_declared: bool = False  # no tag fits, so the version that the skill declares has to
+    is_exact: bool = False  # a commit or one tag was asked for, so no update can move it
 
 
 def is_commit(ref: str | None) -> bool:
@@ -32,13 +33,13 @@ def choose(repository: Repository, ref: str | None, name: str) -> Choice:
     if ref is None or ref == "HEAD":
         return Choice(repository.head())
     if is_commit(ref):
-        return Choice(ref)
+        return Choice(ref, is_exact=True)
     from skillpm.model.version import allows, parse_range, parse_version, tagged_versions
 
     refs, wanted = repository.refs(), parse_range(ref)
     tags = tags_of(refs)
     if ref in tags:
-        return Choice(tags[ref], ref)
+        return Choice(tags[ref], ref, is_exact=True)
     if commit := refs.get(f"refs/heads/{ref}"):
         return Choice(commit)
     versions = tagged_versions(tags, name)
@@ -47,7 +48,7 @@ def choose(repository: Repository, ref: str | None, name: str) -> Choice:
     if re.fullmatch(r"[0-9a-f]{7,39}", ref):
         commits = [commit for commit in repository.history(refs.values()) if commit.startswith(ref)]
         if len(commits) == 1:
-            return Choice(commits[0])
+            return Choice(commits[0], is_exact=True)
     # On the way to a release, the skill already declares its version, but is not yet that.
     unreleased = (parse_version(version.base_version) for version in versions if version.is_prerelease)
     if wanted is not None and not any(version and allows(wanted, version) for version in unreleased):

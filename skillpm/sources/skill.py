@@ -100,6 +100,12 @@ class UpstreamSkill:
         meant = (link.sibling for link, sibling in self._links if sibling or link.clickable or link.sibling in before)
         return tuple(sorted(set(filter(None, meant))))
 
+    def files_linked_in(self, sibling: str) -> list[str]:
+        """The paths inside one sibling that its links point at."""
+        return [
+            link.target.partition(f"../{sibling}")[2][1:] for link, to in self._links if to and link.sibling == sibling
+        ]
+
     @lazy
     def siblings(self) -> list["UpstreamSkill"]:
         return list({sibling.origin: sibling for _, sibling in self._links if sibling}.values())

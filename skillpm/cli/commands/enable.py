@@ -3,7 +3,7 @@
 from skillpm.cli.command import command, new_app
 from skillpm.cli.options import Names
 from skillpm.cli.render.report import show_report
-from skillpm.commands.switch import switch
+from skillpm.commands.enable import enable
 from skillpm.engine.outcome import Report
 from skillpm.engine.workspace import Workspace
 
@@ -12,4 +12,4 @@ app = new_app()
 
 @command(app, example="enable pdf-tools", show=show_report, changes=True, fetches=True)
 def run(ws: Workspace, names: Names) -> Report:
-    return switch(ws, names, disabled=False)
+    return enable(ws, names)

@@ -13,7 +13,8 @@ from skillpm.cli.render.verification import show_verification
 from skillpm.cli.render.view import View
 from skillpm.commands import rolebox
 from skillpm.commands.info import Info, info
-from skillpm.commands.verify import Verification, verify
+from skillpm.commands.verify import verify
+from skillpm.engine.status import Verification
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 
@@ -103,4 +104,9 @@ def run(
         return verify(ws, (), strict=False)
     if check and not ws.name_of(name) and rolebox.has_role(name):
         return rolebox.info(name, check=True)
-    return info(ws, name, skill, check=check)
+    described = info(ws, name, skill, must_be_installed=check)
+    return (
+        described._replace(check=verify(ws, [described.name], strict=False))
+        if check and described.installed
+        else described
+    )

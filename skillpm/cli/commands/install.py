@@ -12,8 +12,9 @@ from skillpm.cli.options import Agents, Dirs, Force, HiddenText, argument, flag
 from skillpm.cli.output import is_interactive, plain, progress, shorten
 from skillpm.cli.render.report import show_report
 from skillpm.commands.install import install
+from skillpm.engine.fetching import Placement
 from skillpm.engine.outcome import Report
-from skillpm.engine.request import Allowed, Placement
+from skillpm.engine.target import Allowed
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 from skillpm.sources.entry import CatalogEntry
@@ -53,7 +54,7 @@ def run(
     selection = Selection(skills or (), everything, ref, _pick if is_interactive() else None)
     if role:
         # Roles need YAML, which would delay the first request of every other install.
-        from skillpm.commands.roles import install_role
+        from skillpm.commands.install_role import install_role
 
         return install_role(ws, role, specs or (), selection, placement, allowed)
     if not specs:

@@ -7,7 +7,7 @@ from skillpm.cli.command import command, new_app
 from skillpm.cli.options import flag
 from skillpm.cli.output import say, table
 from skillpm.cli.render.view import View
-from skillpm.commands.list import Listing, Row, list_skills
+from skillpm.commands.list import Listing, Row, list_everywhere, list_skills
 from skillpm.engine.workspace import Workspace
 
 app = new_app()
@@ -47,9 +47,4 @@ def run(
     ws: Workspace,
     everywhere: Annotated[bool, flag("--all", help="Every skill in every scope, managed or not.")] = False,
 ) -> Listing:
-    if everywhere:
-        # This reads every SKILL.md and so imports YAML, which a plain `list` does without.
-        from skillpm.commands.everywhere import list_everywhere
-
-        return list_everywhere(ws)
-    return list_skills(ws)
+    return list_everywhere(ws) if everywhere else list_skills(ws)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Annotated
 
 from skillpm.cli.command import command, new_app
-from skillpm.cli.options import Decider, Name, flag
+from skillpm.cli.options import Decider, Force, Name, flag
 from skillpm.cli.output import is_interactive, say, warn
 from skillpm.cli.render.report import show_report
 from skillpm.cli.render.view import View
-from skillpm.commands.resolve import resolve
+from skillpm.commands.resolve import Decision, resolve
 from skillpm.engine.outcome import Report
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
@@ -33,11 +33,12 @@ def _show_resolution(report: Report, view: View) -> None:
     show_report(report, view)
     if report.work_copy is None or report.dry_run:
         return
-    skill, work = report.skills[0], Path(report.work_copy)
+    work = Path(report.work_copy)
+    paths = (work / conflict.path for skill in report.skills for conflict in skill.conflicts)
     say("Settle the conflicts in this work copy:")
     say(str(work))
-    _open_editor([path for conflict in skill.conflicts if (path := work / conflict.path).is_file()] or [work])
-    say(("hint: ", "cyan"), f"Once its markers are gone, run {view.scope.command('resolve', skill.name, '--done')}")
+    _open_editor([path for path in dict.fromkeys(paths) if path.is_file()] or [work])
+    say(("hint: ", "cyan"), f"Once its markers are gone, run {view.scope.command('resolve', work.name, '--done')}")
 
 
 @command(app, example="resolve pdf-tools --mine", show=_show_resolution, changes=True, fetches=True)
@@ -48,7 +49,8 @@ def run(
     mine: Annotated[bool, flag("--mine", help="Keep my side of the conflicting parts.")] = False,
     theirs: Annotated[bool, flag("--theirs", help="Take upstream's side of the conflicting parts.")] = False,
     agent: Decider = None,
+    force: Force = False,
 ) -> Report:
     if done + mine + theirs > 1:
         raise SkillpmError("`--done`, `--mine` and `--theirs` exclude each other", "Give one of them")
-    return resolve(ws, name, agent, prefer="mine" if mine else "theirs" if theirs else None, done=done)
+    return resolve(ws, name, Decision("mine" if mine else "theirs" if theirs else None, done, agent, force))

@@ -5,7 +5,7 @@ from skillpm.cli.options import AnyNames, HiddenText
 from skillpm.cli.render.report import show_report
 from skillpm.commands.update import update
 from skillpm.engine.outcome import Report
-from skillpm.engine.request import Allowed
+from skillpm.engine.target import Allowed
 from skillpm.engine.workspace import Workspace
 
 app = new_app()

@@ -6,7 +6,8 @@ from skillpm.cli.command import command, new_app
 from skillpm.cli.options import AnyNames, FormatOption, flag
 from skillpm.cli.render.verification import show_verification
 from skillpm.cli.render.view import Format
-from skillpm.commands.verify import Verification, verify
+from skillpm.commands.verify import verify
+from skillpm.engine.status import Verification
 from skillpm.engine.workspace import Workspace
 
 app = new_app()

@@ -26,6 +26,7 @@ _WORDS = {
     "enabled": ("Enabled", "Would enable", "green"),
     "disabled": ("Disabled", "Would disable", "green"),
     "adopted": ("Adopted", "Would adopt", "green"),
+    "renamed": ("Renamed", "Would rename", "green"),
     "behind": ("Behind:", "Behind:", "yellow"),
     "gone": ("Kept", "Would keep", "yellow"),
     "unchanged": ("Unchanged:", "Unchanged:", "dim"),

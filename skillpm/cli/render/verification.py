@@ -1,10 +1,11 @@
 """Prints the result of a verification, for `verify` and `info --check`."""
 
 import sys
+from collections.abc import Iterator
 
 from skillpm.cli.output import annotate, count, say, warn
 from skillpm.cli.render.view import Format, View
-from skillpm.commands.verify import Verification
+from skillpm.engine.status import Verification
 
 _PROBLEMS = {
     "changed": "changed",
@@ -22,6 +23,7 @@ _PROBLEMS = {
     "stale-edit": "the saved edit was made on another version",
     "unexplained": "the lockfile's hashes do not follow from its patch",
 }
+_EDITS = ("changed", "missing", "added", "mode", "symlink", "not-a-folder", "not-disabled")
 
 
 def show_verification(result: Verification, view: View) -> None:
@@ -51,9 +53,18 @@ def show_verification(result: Verification, view: View) -> None:
         )
     else:
         say(("Failed: ", "red"), f"{count(len(result.problems), 'difference')} from {result.lockfile}")
-        hint = (
-            f"{view.scope.command('sync')} applies the lockfile, "
-            f"{view.scope.command('save', 'NAME')} records an edit, "
-            f"{view.scope.command('restore', 'NAME')} drops it"
-        )
-        say(("hint: ", "cyan"), hint, to=sys.stderr)
+        say(("hint: ", "cyan"), "; ".join(_ways_on(result, view)), to=sys.stderr)
+
+
+def _ways_on(result: Verification, view: View) -> Iterator[str]:
+    command = view.scope.command
+    kinds = {problem.problem for problem in result.problems}
+    if kinds - {"litter", "local"}:
+        yield f"{command('sync')} applies the lockfile"
+    if edited := list(dict.fromkeys(problem.skill for problem in result.problems if problem.problem in _EDITS)):
+        names = edited if len(edited) <= 3 else ["NAME"]
+        yield f"{command('save', *names)} records an edit, and {command('restore', *names)} drops it"
+    if "unlisted" in kinds:
+        yield f"{command('adopt')} takes over skills that are not in the lockfile"
+    if kinds & {"litter", "local"}:
+        yield "litter and local files pass without `--strict`"

@@ -1,0 +1,15 @@
+"""`enable`."""
+
+from collections.abc import Sequence
+
+from skillpm.engine.links import warn_of_dead_links
+from skillpm.engine.outcome import Report
+from skillpm.engine.plan import changing
+from skillpm.engine.workspace import Workspace
+
+
+def enable(ws: Workspace, names: Sequence[str]) -> Report:
+    with changing(ws) as plan:
+        plan.reach_each(names, lambda locked: locked.with_entry(disabled=False))
+        warn_of_dead_links(plan)
+    return plan.report()

@@ -1,0 +1,31 @@
+"""Telling whether a source still has the locked content, without downloading it on every update.
+
+Git's ids say that the source has not changed. They do not say that the lockfile's hashes are the source's, since
+anyone can edit those. So each machine compares the hashes once, and notes that it did.
+"""
+
+from typing import TYPE_CHECKING
+
+from skillpm.engine.workspace import Workspace
+from skillpm.model.lockfile import Entry, fingerprint
+from skillpm.model.record import Memo
+from skillpm.model.tree import differences
+
+if TYPE_CHECKING:
+    from skillpm.sources.skill import UpstreamSkill
+
+
+def comparison_memo(entry: Entry) -> list[object]:
+    return [entry.pin.commit, entry.pin.tree_id, fingerprint(entry.pin), *entry.needs]
+
+
+def was_compared(ws: Workspace, name: str, upstream: "UpstreamSkill") -> bool:
+    entry = ws.entries.get(name)
+    is_unchanged = entry and upstream.is_unchanged_from(entry.pin)
+    return bool(entry and is_unchanged and ws.store.memo(Memo.COMPARED, name) == comparison_memo(entry))
+
+
+def has_same_content(ws: Workspace, name: str, upstream: "UpstreamSkill") -> bool:
+    pin = ws.entries[name].pin
+    # A folder's line ends depend on how it was checked out, so they count only in git.
+    return was_compared(ws, name, upstream) or not differences(pin.files, upstream.tree, strict=bool(pin.commit))

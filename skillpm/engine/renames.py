@@ -1,0 +1,93 @@
+"""A skill that upstream renamed keeps its folder until something asks for the new name. Then it moves there.
+
+It must never be in both folders: they would have one `name:`, and an agent would load either at random.
+"""
+
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+from skillpm.engine.folders import folders_for
+from skillpm.engine.outcome import Status
+from skillpm.engine.plan import PlanBuilder
+from skillpm.engine.target import Allowed, Target, take
+from skillpm.engine.workspace import Workspace
+from skillpm.errors import SkillpmError
+from skillpm.model.lockfile import Entry
+from skillpm.model.source import Origin
+from skillpm.model.tree import SKILL_MD
+
+if TYPE_CHECKING:
+    from skillpm.sources.catalog import Catalog
+    from skillpm.sources.skill import UpstreamSkill
+
+
+def arrival(plan: PlanBuilder, name: str, entry: Entry, upstream: "UpstreamSkill", allowed: Allowed) -> list[Target]:
+    """The targets that install `upstream` under a name that the lockfile does not have yet."""
+    former = (
+        None
+        if entry.pin.rename
+        else _former_names(plan.ws, upstream.catalog, _root(upstream)).get(upstream.origin.path)
+    )
+    if former is None or former not in plan.entries:
+        return [take(Target(plan.status(name), entry), upstream, allowed)]
+    old = plan.entries[former]
+    entry = old._replace(folders=entry.folders, shared=entry.shared)
+    return _move(plan, former, Target(plan.status(name), entry, replaces=plan.status(former)), upstream, allowed)
+
+
+def without_twin(plan: PlanBuilder, target: Target, allowed: Allowed) -> list[Target]:
+    """`target`, unless its skill is also installed under upstream's new name. Then the two become that one."""
+    skill, upstream = target.skill, target.upstream
+    if not upstream or not target.entry or target.entry.pin.rename or upstream.origin.name == skill.name:
+        return [target]
+    twin = plan.target_of(upstream.origin.name)
+    origin = twin.entry and not twin.entry.pin.rename and twin.entry.pin.origin
+    if not origin or _place(origin) != _place(plan.ws.origins.portable(upstream.origin)):
+        return [target]
+    if skill.is_edited and twin.before.is_edited:
+        see, drop = plan.ws.scope.command("diff", skill.name), plan.ws.scope.command("remove", skill.name, "--force")
+        how = f"Make the edits that {see} shows in that one, then run {drop}"
+        return [target._replace(warnings=[f"it is the same skill as `{twin.skill.name}`, and you edited both. {how}"])]
+    return _move(plan, skill.name, twin._replace(replaces=skill) if skill.is_edited else twin, upstream, allowed)
+
+
+def _move(plan: PlanBuilder, former: str, new: Target, upstream: "UpstreamSkill", allowed: Allowed) -> list[Target]:
+    assert new.entry is not None
+    old, name = plan.entries[former], new.skill.name
+    folders = folders_for(plan.ws, name, [*old.folders, *new.entry.folders])
+    new = take(new.with_entry(folders=folders, shared=new.entry.shared and old.shared), upstream, allowed)
+    status = Status.RENAMED if new.replaces and not allowed.force else Status.REMOVED
+    return [
+        new,
+        Target(plan.status(former), None, discard=True, status=status, notes=[f"upstream now calls it `{name}`"]),
+    ]
+
+
+def _place(origin: Origin) -> tuple[str, str, str | None]:
+    return origin.source.identity, origin.path, origin.ref
+
+
+def _root(upstream: "UpstreamSkill") -> Origin:
+    return upstream.origin._replace(path="", name="")
+
+
+@cache
+def _former_names(ws: Workspace, catalog: "Catalog", root: Origin) -> dict[str, str]:
+    """By their path in `catalog`, the installed skills that it has under another name."""
+    from skillpm.engine.upstream import successor
+
+    names: dict[str, str] = {}
+    wanted = _place(ws.origins.portable(root))
+    for name, entry in ws.entries.items():
+        origin = entry.pin.origin
+        if not origin or entry.pin.rename or _place(origin._replace(path="")) != wanted:
+            continue
+        if catalog.snapshot.node(origin.path):
+            names |= {origin.path: name} if name != origin.name else {}
+        elif SKILL_MD in entry.pin.files:
+            with suppress(SkillpmError):  # `update` says so if it cannot tell where a skill went
+                left = ws.sources.open(root.source, catalog.snapshot.commit).at(origin.path, origin.name)
+                if moved := successor(ws, name, left):
+                    names[moved.origin.path] = name
+    return names
