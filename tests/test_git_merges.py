@@ -1,0 +1,160 @@
+"""Git merges or takes back part of a project: the lockfile, the patches, the copies or their receipts."""
+
+import pytest
+
+from tests.support.scenes import IGNORED, assert_reproducible, commit, hinted_commands, newcomer, pull
+from tests.support.world import git, skill, write_files
+
+PDF = "skills/pdf/SKILL.md"
+# An unchanged `version:` separates the lines of a lockfile that a save and an update change, so git may merge them.
+VERSION = "version: 1.0.0\n"
+
+
+@pytest.fixture
+def pair(user, project, registry, teammate):
+    """Makes two people with the same commit of a project, in which `pdf` has that header."""
+
+    def make(header, ignore):
+        registry.commit({PDF: skill("pdf", header)})
+        user.ok("update")
+        project.commit(ignore)
+        mate = teammate(project)
+        mate.ok("sync")
+        return user, mate
+
+    return make
+
+
+def save_and_commit(user, text):
+    user.write("pdf/SKILL.md", text)
+    user.ok("save")
+    commit(user)
+
+
+def update_and_commit(user, registry, text):
+    registry.commit({PDF: text})
+    user.ok("update")
+    commit(user)
+
+
+@pytest.mark.parametrize("puller", ["saver", "updater"])
+@pytest.mark.parametrize(
+    ("header", "ignore"), [(VERSION, IGNORED), (VERSION, {}), ("", IGNORED)], ids=["ignored", "committed", "no-version"]
+)
+def test_a_save_and_an_update_both_arrive(pair, registry, header, ignore, puller):
+    saver, updater = pair(header, ignore)
+    save_and_commit(saver, skill("pdf", header, l3="Mine."))
+    update_and_commit(updater, registry, skill("pdf", header, l15="Fixed."))
+    user, other = (saver, updater) if puller == "saver" else (updater, saver)
+    pull(user, other)
+    both = skill("pdf", header, l3="Mine.", l15="Fixed.")
+    assert user.run("verify").exit_code != 0 or user.read("pdf/SKILL.md") == both
+
+    user.ok("sync")
+
+    assert user.read("pdf/SKILL.md") == both
+    assert_reproducible(user)
+    registry.commit({PDF: skill("pdf", header, l15="Fixed.", l19="Later.")})
+    user.ok("update")
+    assert user.read("pdf/SKILL.md") == skill("pdf", header, l3="Mine.", l15="Fixed.", l19="Later.")
+
+
+def test_a_newcomer_can_sync_a_save_that_git_merged_with_an_update(pair, registry):
+    saver, updater = pair(VERSION, IGNORED)
+    save_and_commit(saver, skill("pdf", VERSION, l3="Mine."))
+    update_and_commit(updater, registry, skill("pdf", VERSION, l5="Fixed."))
+    pull(saver, updater)
+    if "<<<<<<<" in saver.lockfile.read_text():
+        saver.ok("sync")  # nobody commits conflict markers
+
+    fresh = newcomer(saver)
+    fresh.ok("sync")
+
+    assert fresh.read("pdf/SKILL.md") == skill("pdf", VERSION, l3="Mine.", l5="Fixed.")
+    assert_reproducible(fresh)
+
+
+@pytest.mark.parametrize("header", [VERSION, ""], ids=["version", "no-version"])
+def test_a_save_that_clashes_with_a_merged_update_waits_for_resolve(pair, registry, header):
+    saver, updater = pair(header, IGNORED)
+    save_and_commit(saver, skill("pdf", header, l3="Mine."))
+    update_and_commit(updater, registry, skill("pdf", header, l3="Theirs.", l15="Fixed."))
+    pull(saver, updater)
+
+    assert ["resolve", "pdf"] in hinted_commands(saver.fails(1, "sync"))
+
+    assert saver.run("verify").exit_code != 0 and saver.read("pdf/SKILL.md") == skill("pdf", header, l3="Mine.")
+    saver.ok("resolve", "pdf", "--mine")
+    assert saver.read("pdf/SKILL.md") == skill("pdf", header, l3="Mine.", l15="Fixed.")
+    assert_reproducible(saver)
+
+
+@pytest.mark.parametrize("ignore", [IGNORED, {}], ids=["ignored", "committed"])
+@pytest.mark.parametrize("puller", ["earlier", "later"])
+@pytest.mark.parametrize("saved", [False, True], ids=["unedited", "saved"])
+def test_of_two_updates_the_later_wins_and_saved_edits_merge(pair, registry, saved, puller, ignore):
+    earlier, later = pair("", ignore)
+    edits = {"l3": "Earlier's.", "l9": "Later's."} if saved else {}
+    if saved:
+        save_and_commit(earlier, skill("pdf", l3="Earlier's."))
+        save_and_commit(later, skill("pdf", l9="Later's."))
+    update_and_commit(earlier, registry, skill("pdf", l15="Second."))
+    update_and_commit(later, registry, skill("pdf", l15="Third."))
+    newest = later.locked["pdf"]["commit"]
+    registry.commit({PDF: skill("pdf", l15="Nobody has asked for this.")})
+    user, other = (earlier, later) if puller == "earlier" else (later, earlier)
+    pull(user, other)
+
+    user.ok("sync")
+
+    assert user.locked["pdf"]["commit"] == newest and user.read("pdf/SKILL.md") == skill("pdf", l15="Third.", **edits)
+    assert_reproducible(user)
+
+
+@pytest.mark.parametrize(
+    ("side", "line", "ignore", "sync_first"),
+    [("--mine", "Mine.", IGNORED, True), ("--theirs", "Theirs.", IGNORED, False), ("--mine", "Mine.", {}, True)],
+    ids=["after-sync", "straight-away", "committed"],
+)
+def test_resolve_settles_two_saves_while_the_lockfile_has_markers(pair, side, line, ignore, sync_first):
+    user, mate = pair("", ignore)
+    save_and_commit(user, skill("pdf", l3="Mine.", l9="Only mine."))
+    save_and_commit(mate, skill("pdf", l3="Theirs.", l15="Only theirs."))
+    pull(user, mate)
+    assert "<<<<<<<" in user.lockfile.read_text()
+    if sync_first:
+        assert ["resolve", "pdf"] in hinted_commands(user.fails(1, "sync"))
+
+    user.ok("resolve", "pdf", side)
+
+    assert user.read("pdf/SKILL.md") == skill("pdf", l3=line, l9="Only mine.", l15="Only theirs.")
+    assert_reproducible(user)
+
+
+@pytest.mark.parametrize("again", ["update", "install"])
+@pytest.mark.parametrize("receipts", ["newer", "deleted", "damaged"])
+def test_a_copy_that_git_took_back_with_the_lockfile_is_unedited(user, project, registry, receipts, again):
+    project.commit()
+    registry.commit({PDF: skill("pdf", l15="Fixed.")})
+    user.ok("update")
+    git(user.cwd, "checkout", "--", "skillpm.lock", ".agents/skills/pdf")
+    write_files(user.skills, {"deleted": {".skillpm": None}, "damaged": {".skillpm/pdf.json": "{"}}.get(receipts, {}))
+    user.ok("verify")
+
+    result = user.ok(*(["update"] if again == "update" else ["install", registry.url, "-s", "pdf"]), "--json")
+
+    assert user.read("pdf/SKILL.md") == skill("pdf", l15="Fixed.")
+    assert {row["name"]: row["status"] for row in result.json["skills"]}["pdf"] == "updated"
+    assert_reproducible(user)
+
+
+def test_a_copy_with_a_saved_edit_that_git_took_back_still_gets_the_update(user, project, registry):
+    save_and_commit(user, skill("pdf", l3="Mine."))
+    registry.commit({PDF: skill("pdf", l15="Fixed.")})
+    user.ok("update")
+    git(user.cwd, "checkout", "--", "skillpm.lock", "skillpm-patches", ".agents/skills/pdf")
+
+    user.ok("update")
+
+    assert user.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l15="Fixed.")
+    assert_reproducible(user)
