@@ -1,1 +1,4 @@
-"""A home as each released format version left it. `python -m tests.formats.sample VERSION` records the current one."""
+"""Homes as each released format version left them.
+
+`python -m tests.formats.sample VERSION` records the samples that a version lacks, with the skillpm that the tests run.
+"""

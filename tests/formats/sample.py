@@ -1,4 +1,4 @@
-"""Makes a home that holds every stored format, and turns it into one JSON file and back."""
+"""Turns a home into one JSON file and back."""
 
 import json
 import sqlite3
@@ -7,48 +7,17 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.support.faults import RENAMES, failing
-from tests.support.world import Executable, Repository, User, skill, write_files
+from tests.formats import crash, teamwork
+from tests.support.world import Executable, User, write_files
 
-SAMPLES = Path(__file__).parent
-_URL = "https://git.example.invalid/skills"
+_SAMPLES = Path(__file__).parent
 _HOME = "@HOME@"
-_NAMES = ("saved", "held", "off", "removed", "crashed")
+# Each story is a module whose `live_in` fills a home. Its samples are named by the format version and this ending.
+_ENDINGS = {crash: ".json", teamwork: "-teamwork.json"}
 
 
-def upstream_for(user):
-    """The registry, whose path only git's config knows."""
-    registry = Repository(user.home.with_name("registry"))
-    write_files(user.home, {".gitconfig": f'[url "{registry.url}"]\ninsteadOf = {_URL}\n'})
-    files = {f"skills/{name}/SKILL.md": skill(name) for name in _NAMES}
-    registry.commit(
-        files | {"skills/saved/run.sh": Executable("#!/bin/sh\n"), "skills/saved/dos.txt": "a\r\n"}, "v1.0.0"
-    )
-    return registry
-
-
-def _live_in(user):
-    registry = upstream_for(user)
-    user.ok("registry", "add", _URL, "--name", "team")
-    user.ok("install", "saved@^1", *_NAMES[1:])
-    for name in _NAMES:
-        user.write(f"{name}/SKILL.md", skill(name, l3="Mine."))
-    user.write("saved/logo.bin", b"\0\1")
-    user.ok("save", "saved")
-    user.ok("fork", "saved", "forked")
-    user.ok("disable", "off")
-    registry.commit({"skills/held/SKILL.md": skill("held", l3="Theirs.", l15="New.")})
-    user.fails(1, "update", "held")
-    user.run("resolve", "held")
-
-    write_files(user.home, {"Downloads/loose/SKILL.md": skill("loose")})
-    user.enter(user.home / "project").ok("install", "-p", "../Downloads/loose")
-    write_files(user.home, {"Downloads": None})
-
-    user.cwd = user.home
-    user.ok("remove", "removed", "--force")
-    registry.commit({"skills/crashed/SKILL.md": skill("crashed", l15="New.")})
-    assert user.run("update", "crashed", through=failing(RENAMES, 4, "signal=KILL")).exit_code < 0
+def samples_of(story):
+    return sorted(path for path in _SAMPLES.iterdir() if path.name.removesuffix(_ENDINGS[story]).isdigit())
 
 
 def _text_of(path):
@@ -59,9 +28,9 @@ def _text_of(path):
         return "\n".join([f"PRAGMA user_version = {version};", *database.iterdump()])
 
 
-def record(version):
+def record(story, destination):
     with TemporaryDirectory() as scratch:
-        _live_in(user := User(Path(scratch).resolve() / "home"))
+        story.live_in(user := User(Path(scratch).resolve() / "home"))
         write_files(user.home, {".cache": None, ".gitconfig": None})
         files = {
             path.relative_to(user.home).as_posix(): {
@@ -71,7 +40,7 @@ def record(version):
             for path in sorted(user.home.rglob("*"))
             if path.is_file()
         }
-    with open(SAMPLES / f"{version}.json", "x") as sample:  # a released sample never changes
+    with open(destination, "x") as sample:  # a released sample never changes
         print(json.dumps(files, indent=1), file=sample)
 
 
@@ -87,4 +56,6 @@ def unpack(sample, home):
 
 
 if __name__ == "__main__":
-    record(int(sys.argv[1]))
+    for story, ending in _ENDINGS.items():
+        if not (destination := _SAMPLES / f"{int(sys.argv[1])}{ending}").exists():
+            record(story, destination)
