@@ -49,7 +49,7 @@ def _local(ws: Workspace, entries: Entries) -> Iterator[SkillDiff]:
             shown: list[Tree] = []
             for copy in skill.copies:
                 if ITSELF in copy.tree:
-                    copy.require_record()
+                    skill.require_record(copy)
                 if copy.tree and copy.tree not in shown:
                     shown.append(copy.tree)
                     yield _compare(name, str(copy), base_of(skill.blobs.attach(copy.base or entry.pin)), copy.tree)

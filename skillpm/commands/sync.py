@@ -12,7 +12,7 @@ from skillpm.engine.target import Target
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision
 from skillpm.model.lockfile import Pin
-from skillpm.model.source import Source
+from skillpm.model.source import Kind, Source
 
 
 def sync(ws: Workspace) -> Report:
@@ -53,11 +53,13 @@ def _removable(plan: PlanBuilder, strays: Sequence[Copy]) -> list[Copy]:
         which = copy.name, "--dir", show_path(copy.home)
         keep, drop = command("adopt", *which), command("remove", *which, "--force")
         hint = f"It left the lockfile. {keep} keeps it; {drop} drops it"
-        is_own = copy.started_from and not copy.started_from.origin and copy.has_unlisted_patch("content")
+        # Its content may be nowhere else if it was written by hand, or came from a folder outside the project.
+        origin = copy.started_from and copy.started_from.origin
+        is_own = (not origin or origin.source.kind is Kind.ELSEWHERE) and copy.has_unlisted_patch("content")
         with plan.attempt(copy.name):
             copy.require_unedited(hint)
             if copy.tree and (is_own or copy.has_unlisted_patch("edit")):
-                raise NeedsDecision(f"Cannot remove {copy}: it has your saved edits", hint)
+                raise NeedsDecision(f"Cannot remove {copy}: it has saved work of yours that was never shared", hint)
             removable.append(copy)
     return removable
 

@@ -3,13 +3,12 @@
 import os
 from pathlib import Path
 
-from skillpm.disk.places import RECEIPTS, show_path
+from skillpm.disk.places import RECEIPTS
 from skillpm.disk.reading import Folder, read_file, read_folder, read_tree
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision, quoted
 from skillpm.git.project import conflict_sides
 from skillpm.lazy import lazy
-from skillpm.model.change import ITSELF
 from skillpm.model.lockfile import Entry, Pin, Receipt, dump_receipt, parse_receipt
 from skillpm.model.paths import is_litter
 from skillpm.model.tree import Difference, File, Tree, differences, same
@@ -132,24 +131,6 @@ class Copy:
         if not digest or (self.locked and self.locked.patches[kind] == digest):
             return False
         return (patch := read_file(self._scope.patch(self.name, kind))) is not None and patch.lf_digest == digest
-
-    def require_record(self) -> None:
-        """What is there may be merged or saved only if it is known to be a copy of this skill."""
-        command = self._scope.command
-        replace = f"replace it with {command('restore', self.name)}" if self.locked else "install with `--force`"
-        replace += ", which moves it into history"
-        if self.belongs_elsewhere:
-            raise NeedsDecision(f"{self} is in the way: another lockfile manages it", "Remove it there, or use `--as`")
-        if ITSELF in self.tree:
-            raise NeedsDecision(f"{self} is in the way: it is a link or a file", f"Move it away, or {replace}")
-        if self.base is None:
-            why = "its receipt is damaged" if self.receipt_file else "skillpm has no record of it"
-            source = () if self.locked else ("--from", "SOURCE")
-            adopt = command("adopt", self.name, *source, "--dir", show_path(self.home))
-            raise NeedsDecision(
-                f"{self} is in the way: it differs, and {why}",
-                f"Keep its differences as edits with {adopt}, or {replace}",
-            )
 
     def require_unedited(self, hint: str) -> None:
         if self.edits:

@@ -56,7 +56,7 @@ def _edited_copies(skill: SkillStatus, agent: str | None) -> list[Copy]:
         raise SkillpmError(f"`{skill.name}` has no copy for `{agent}`", f"See {scope.command('info', skill.name)}")
     edited = [copy for copy in skill.copies if copy.edits or (copy.tree and copy.base != copy.locked)]
     for copy in edited:
-        copy.require_record()
+        skill.require_record(copy)
     return sorted(edited, key=lambda copy: scope.resolve(copy.folder) != winner)
 
 

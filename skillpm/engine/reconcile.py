@@ -115,7 +115,7 @@ def _carry_unsaved_edits(
             leaving = [other for other in leaving if other is not source]
     for copy in leaving if not target.discard else ():
         if copy.edits and copy not in target.contents:
-            copy.require_record()
+            skill.require_record(copy)
             save, restore = (skill.ws.scope.command(verb, skill.name) for verb in ("save", "restore"))
             copy.require_unedited(f"Record them with {save}, or drop them with {restore}")
     return contents | dict(target.contents)
@@ -129,7 +129,7 @@ def _merge_copy(target: Target, copy: Copy, saved: _Saved, answers: Answers) -> 
         return wanted
     if not differences(wanted, copy.tree) and not copy.belongs_elsewhere:
         return copy.tree if copy.base in (None, saved.entry.pin) else wanted
-    copy.require_record()
+    target.before.require_record(copy)
     assert copy.base is not None
     base, is_locked = target.before.blobs.attach(copy.base), copy.base == old
     if old is None and base.origin is None:

@@ -5,12 +5,13 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from skillpm.disk.places import show_path
 from skillpm.disk.reading import read_file
 from skillpm.engine.blobs import BlobReader
 from skillpm.engine.copies import Copy
 from skillpm.engine.folders import distinct, folders_for, unlisted_receipts
 from skillpm.engine.workspace import Workspace
-from skillpm.errors import NeedsDecision
+from skillpm.errors import ContentLost, NeedsDecision
 from skillpm.lazy import lazy
 from skillpm.model.change import ITSELF
 from skillpm.model.hold import read_hold
@@ -124,6 +125,33 @@ class SkillStatus:
                     f"{scope.show(path)} is {fault}: it is not the patch that the lockfile records for `{self.name}`",
                     f"Get it back from version control, or run {' or '.join(scope.command(*way) for way in ways)}",
                 )
+
+    def require_record(self, copy: Copy) -> None:
+        """What is there may be merged or saved only if it is known to be a copy of this skill."""
+        if copy.base is not None and ITSELF not in copy.tree:
+            return
+        if copy.belongs_elsewhere:
+            raise NeedsDecision(f"{copy} is in the way: another lockfile manages it", "Remove it there, or use `--as`")
+        command = self.ws.scope.command
+        replace = "install with `--force`, which moves it into history"
+        if self.entry:
+            way = ("restore", self.name) if self._can_be_restored() else ("remove", self.name, "--force")
+            replace = f"move it into history with {command(*way)}"
+        if ITSELF in copy.tree:
+            raise NeedsDecision(f"{copy} is in the way: it is a link or a file", f"Move it away, or {replace}")
+        why = "its receipt is damaged" if copy.receipt_file else "skillpm has no record of it"
+        adopt = command(
+            "adopt", self.name, *(() if self.entry else ("--from", "SOURCE")), "--dir", show_path(copy.home)
+        )
+        raise NeedsDecision(
+            f"{copy} is in the way: it differs, and {why}", f"Keep its differences as edits with {adopt}, or {replace}"
+        )
+
+    def _can_be_restored(self) -> bool:
+        try:
+            return all(file.read() is not None for file in self.pin.expected.values())
+        except ContentLost:
+            return False
 
     def is_on_locked_version(self, copy: Copy) -> bool:
         """Whether all that the copy differs in from upstream's locked files is the user's own."""

@@ -20,24 +20,19 @@ _PROBLEMS = {
     "not-disabled": "present although disabled",
     "unlisted": "not in the lockfile",
     "local": "a local file",
-    "stale-edit": "the saved edit was made on another version",
-    "unexplained": "the lockfile's hashes do not follow from its patch",
+    "stale-edit": "the saved edit of `{}` was made on another version",
+    "unexplained": "the hashes of `{}` do not follow from its patch",
 }
 _EDITS = ("changed", "missing", "added", "mode", "symlink", "not-a-folder", "not-disabled")
 
 
 def show_verification(result: Verification, view: View) -> None:
     for problem in result.problems:
+        text = _PROBLEMS[problem.problem].format(problem.skill)
         if view.format is Format.GITHUB:
-            annotate(
-                "error",
-                problem.path,
-                None,
-                f"skillpm verify: {problem.skill}",
-                f"{problem.path}: {_PROBLEMS[problem.problem]}",
-            )
+            annotate("error", problem.path, None, f"skillpm verify: {problem.skill}", f"{problem.path}: {text}")
         else:
-            say((problem.path, "bold"), ": ", (_PROBLEMS[problem.problem], "red"))
+            say((problem.path, "bold"), ": ", (text, "red"))
     # Under `--strict` these paths are among the problems, and need no warning as well.
     failed = {problem.path for problem in result.problems}
     for kind, paths in (("unlisted", result.unlisted), ("local", result.local)):
