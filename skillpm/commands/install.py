@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from skillpm import preload
-from skillpm.engine.fetching import Placement, fetch_requested
 from skillpm.engine.folders import named_folders
 from skillpm.engine.outcome import Report
 from skillpm.engine.target import Allowed
 from skillpm.engine.workspace import Workspace
+from skillpm.sources.fetching import Placement, fetch_requested
 from skillpm.sources.lookup import Selection
 
 
@@ -19,7 +19,7 @@ def install(
     plain = not (placement.alias or allowed.force or selection.ref or selection.skills or selection.everything)
     # Giving an installed skill to one more agent needs no source.
     installed = [spec for spec in specs if folders and plain and spec in ws.entries]
-    fetched = fetch_requested(ws, [spec for spec in specs if spec not in installed], selection, placement)
+    fetched = fetch_requested(ws.sources, [spec for spec in specs if spec not in installed], selection, placement)
     from skillpm.engine.placement import add_folders, place_all
     from skillpm.engine.plan import changing
 

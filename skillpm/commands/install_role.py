@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillpm.disk.places import real
-from skillpm.engine.fetching import Fetched, Placement, fetch_requested
-from skillpm.engine.outcome import Outcome, Report, Status
+from skillpm.engine.outcome import Report
 from skillpm.engine.placement import add_folders, place_all
 from skillpm.engine.plan import PlanBuilder, changing
 from skillpm.engine.target import Allowed
@@ -15,6 +14,7 @@ from skillpm.hosts.rolebox.lockfile import roles_folder
 from skillpm.hosts.rolebox.role import OPENCODE_SKILLS, Declared, Role, opencode_skills_folder, read_role, undeclared
 from skillpm.hosts.rolebox.skills import problems_with
 from skillpm.model.paths import name_fault
+from skillpm.sources.fetching import Fetched, Placement, fetch_requested
 from skillpm.sources.lookup import Selection
 
 
@@ -36,7 +36,7 @@ def _install_named(
     ws: Workspace, role: Role, specs: Sequence[str], selection: Selection, placement: Placement, allowed: Allowed
 ) -> Report:
     own = ws.scope.spell(role.folder / "skills")
-    fetched = fetch_requested(ws, specs, selection, placement)
+    fetched = fetch_requested(ws.sources, specs, selection, placement)
     names = [placement.alias or found.origin.name for found in fetched.skills]
     folders = [_folders(ws, role.declared, name) or [own] for name in names]
     with changing(ws) as plan:
@@ -73,12 +73,12 @@ def _install_lacking(ws: Workspace, role: Role, selection: Selection, placement:
 
 def _fetch_declared(ws: Workspace, name: str, selection: Selection, placement: Placement) -> Fetched:
     def refused(reason: str, hint: str) -> Fetched:
-        return Fetched([], [Outcome(name, Status.FAILED, error=SkillpmError(f"`{name}` {reason}", hint))], [])
+        return Fetched([], [(name, SkillpmError(f"`{name}` {reason}", hint))], [])
 
     # Read as a spec, a path or a URL would let a role.yaml choose a source that the user never added.
     if name_fault(name) or "@" in name or name.strip().startswith((".", "~")) or name.lower().endswith((".md", ".zip")):
         return refused("is not the name of a skill", "role.yaml lists skills by their folders' names")
-    fetched = fetch_requested(ws, [name], selection._replace(pick=None), placement)
+    fetched = fetch_requested(ws.sources, [name], selection._replace(pick=None), placement)
     if len(fetched.skills) > 1:
         return refused("is a collection, not a skill", "Declare the skills in it")
     return fetched

@@ -21,10 +21,19 @@ def save(ws: Workspace, names: Sequence[str], agent: str | None) -> Report:
     return plan.report()
 
 
+def _has_saved_local_files(skill: SkillStatus) -> bool:
+    """A file can become local after it was saved, as when a `.gitignore` gets a rule for it."""
+    pin, copy = skill.pin, skill.copies[0]
+    return bool(
+        pin.edit_patch and copy.tree == pin.expected and recordable(skill.ws, copy.path, pin.files, copy.tree)[1]
+    )
+
+
 def _save(plan: PlanBuilder, skill: SkillStatus, agent: str | None) -> None:
     ws, name, copies = plan.ws, skill.name, skill.copies
     present = [copy for copy in copies if copy.tree]
-    if not any(copy.edits or skill.damaged_patches or copy.has_unlisted_patch("edit") for copy in present):
+    is_unrecorded = skill.damaged_patches or any(copy.edits or copy.has_unlisted_patch("edit") for copy in present)
+    if not (present and (is_unrecorded or _has_saved_local_files(skill))):
         plan.reach(entry_only(skill, skill.entry, Status.UNCHANGED, *left_out_note(copies, ())))
         return
     tree, private = recordable(ws, present[0].path, skill.pin.files, edits_in_one(skill, agent))

@@ -14,7 +14,7 @@ from skillpm.merge.pieces import Side
 from skillpm.merge.tree import Merge, merge_trees
 from skillpm.model import limits
 from skillpm.model.paths import check_paths
-from skillpm.model.tree import SKILL_MD, File, Mode, Tree, same, to_crlf, to_lf
+from skillpm.model.tree import SKILL_MD, Mode, Tree, same, with_line_ends_of
 
 
 def edits_in_one(skill: SkillStatus, agent: str | None) -> Tree:
@@ -31,7 +31,7 @@ def edits_in_one(skill: SkillStatus, agent: str | None) -> Tree:
     tree = skill.pin.expected
     for copy in reversed(copies):
         tree = merge_trees(skill.pin.expected, copy.tree, tree, "mine").tree
-    return _with_line_ends_of(skill.pin.expected, tree)
+    return with_line_ends_of(skill.pin.expected, tree)
 
 
 def overruled_copies(skill: SkillStatus, agent: str | None) -> dict[Path, Tree]:
@@ -74,21 +74,6 @@ def _require_agreement(skill: SkillStatus, copies: Sequence[Copy]) -> None:
             )
 
 
-def _with_line_ends_of(like: Tree, tree: Tree) -> Tree:
-    """`tree` as if no editor or git had converted it, so that one teammate's CRLF is not saved for all."""
-
-    def convert(old: File | None, new: File) -> File:
-        if old is None or same(old, new):
-            return old or new
-        old_has_crlf, new_has_crlf = old.digest != old.lf_digest, new.digest != new.lf_digest
-        # Conversion leaves a file with one kind of line end. One with both is as somebody wrote it.
-        if old_has_crlf == new_has_crlf or to_crlf(data := (old if old_has_crlf else new).read()) != data:
-            return new
-        return File.of((to_crlf if old_has_crlf else to_lf)(new.read()), new.mode)
-
-    return {path: convert(like.get(path), file) for path, file in tree.items()}
-
-
 def recordable(ws: Workspace, folder: Path, upstream: Tree, tree: Tree) -> tuple[Tree, list[str]]:
     """`tree`, which is that of the skill in `folder`, as it may be shared; and the paths whose content was left out.
 
@@ -99,11 +84,11 @@ def recordable(ws: Workspace, folder: Path, upstream: Tree, tree: Tree) -> tuple
     private = local_among(folder, added, ws.scope.root if ws.scope.is_project else None)
     private |= {path for path, file in changed.items() if path in upstream and is_secret(path, file)}
     shared = {path: file for path, own in tree.items() if (file := upstream.get(path) if path in private else own)}
-    check_recordable(folder.name, shared, is_skill=SKILL_MD in upstream)
+    _check_recordable(folder.name, shared, is_skill=SKILL_MD in upstream)
     return shared, sorted(private)
 
 
-def check_recordable(name: str, tree: Tree, *, is_skill: bool) -> None:
+def _check_recordable(name: str, tree: Tree, *, is_skill: bool) -> None:
     """What is saved gets written on other machines, so it meets the rules for a registry's files."""
     check_paths(tree, "Rename it, then try again")
     if links := [path for path, file in tree.items() if file.mode is Mode.LINK]:

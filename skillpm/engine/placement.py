@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
+from skillpm.checks.notices import notices_for
 from skillpm.disk.places import real
-from skillpm.engine.fetching import Placement
 from skillpm.engine.folders import default_folders, folders_for
 from skillpm.engine.links import prune_unused, with_links
-from skillpm.engine.notices import add_notices
 from skillpm.engine.plan import PlanBuilder
 from skillpm.engine.renames import arrival
 from skillpm.engine.target import Allowed, Target, is_locked_version, keep, take
@@ -14,6 +13,7 @@ from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.paths import check_name, fold
 from skillpm.model.source import Kind
+from skillpm.sources.fetching import Placement
 from skillpm.sources.lookup import require_fit
 from skillpm.sources.skill import UpstreamSkill
 
@@ -38,7 +38,14 @@ def place_all(
             )
             plan.reach(*with_links(plan, *_targets(plan, name, upstream, entry, allowed), allowed=allowed))
     prune_unused(plan)
-    add_notices(plan, {placement.alias or upstream.origin.name: upstream for upstream, _ in wanted})
+    named = {placement.alias or upstream.origin.name: upstream for upstream, _ in wanted}
+    written = {
+        name: named[name]
+        for name in named
+        if name in plan.skills and name in plan.entries and plan.skills[name].outcome.folders
+    }
+    for name, warning in notices_for(ws.scope, ws.agents, plan.entries, written):
+        plan.warn(name, warning)
 
 
 def add_folders(plan: PlanBuilder, name: str, folders: Sequence[str]) -> None:

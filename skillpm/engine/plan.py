@@ -5,18 +5,18 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
+from skillpm.checks.ignored import dropped_by_git
 from skillpm.disk import journal, transaction
 from skillpm.disk.places import tilde
 from skillpm.engine.answers import Answers, Conflicts, read_resolution
 from skillpm.engine.comparison import comparison_memo
-from skillpm.engine.ignored import dropped_by_git
 from skillpm.engine.losses import Losses
 from skillpm.engine.outcome import Outcome, Report, Status
 from skillpm.engine.reconcile import SkillPlan, reconcile
 from skillpm.engine.status import SkillStatus, status_of
 from skillpm.engine.target import Target
 from skillpm.engine.workspace import Workspace
-from skillpm.errors import NeedsDecision, explain, quoted
+from skillpm.errors import NeedsDecision, SkillpmError, explain, quoted
 from skillpm.lazy import lazy
 from skillpm.model.change import Change, file_change
 from skillpm.model.hold import hold_to_json, version_key
@@ -40,7 +40,8 @@ def changing(ws: Workspace, *, preview: bool = False) -> Iterator["PlanBuilder"]
         yield plan
         transaction.apply(plan.build(), ws.scope.key, ws.store)
     if ws.scope.is_project:
-        plan.warnings += dropped_by_git(ws.scope, [plan.skills[name] for name in plan.changed_entries])
+        changed = {name: plan.entries[name] for name in plan.changed_entries if name in plan.entries}
+        plan.warnings += dropped_by_git(ws.scope, changed)
 
 
 class PlanBuilder:
@@ -48,7 +49,7 @@ class PlanBuilder:
         self.ws, self.dry_run = ws, dry_run
         self.skills: dict[str, SkillPlan] = {}
         self.held: dict[str, Outcome] = {}
-        self.failures: list[Outcome] = []
+        self.failures: list[tuple[str, SkillpmError]] = []
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.other_changes: list[Change] = []  # to what is not a skill, such as the config file
@@ -152,7 +153,7 @@ class PlanBuilder:
         except Exception as error:
             if not (cause := explain(error)):
                 raise
-            self.failures.append(Outcome(redact(name), Status.FAILED, error=cause))
+            self.failures.append((name, cause))
 
     def chosen(self, names: Sequence[str]) -> Entries:
         """The named skills, or all of them. A name that is not installed fails alone."""
@@ -207,7 +208,8 @@ class PlanBuilder:
             for name, plan in self.skills.items()
             for loss in [self._losses.note(plan) if plan.changes or plan.patches else None]
         }
-        listed = sorted([*(outcomes | self.held).values(), *self.failures], key=lambda outcome: outcome.name)
+        failed = (Outcome(redact(name), Status.FAILED, error=error) for name, error in self.failures)
+        listed = sorted([*(outcomes | self.held).values(), *failed], key=lambda outcome: outcome.name)
         code = max((outcome.exit_code for outcome in listed), default=0)
         return Report(scope.name, self.ws.lock_name, self.dry_run, listed, notes, self.warnings, code)
 

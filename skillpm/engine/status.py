@@ -140,9 +140,8 @@ class SkillStatus:
         if ITSELF in copy.tree:
             raise NeedsDecision(f"{copy} is in the way: it is a link or a file", f"Move it away, or {replace}")
         why = "its receipt is damaged" if copy.receipt_file else "skillpm has no record of it"
-        adopt = command(
-            "adopt", self.name, *(() if self.entry else ("--from", "SOURCE")), "--dir", show_path(copy.home)
-        )
+        source = () if self.entry else ("--from", "SOURCE")
+        adopt = command("adopt", self.name, *source, "--dir", show_path(copy.home))
         raise NeedsDecision(
             f"{copy} is in the way: it differs, and {why}", f"Keep its differences as edits with {adopt}, or {replace}"
         )

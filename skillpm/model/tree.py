@@ -90,6 +90,21 @@ def same(a: File | None, b: File | None) -> bool:
     return a.lf_digest == b.lf_digest and a.mode == b.mode
 
 
+def with_line_ends_of(like: Tree, tree: Tree) -> Tree:
+    """`tree` as if no editor or git had converted it, so that one teammate's CRLF is not saved for all."""
+
+    def convert(old: File | None, new: File) -> File:
+        if old is None or same(old, new):
+            return old or new
+        old_has_crlf, new_has_crlf = old.digest != old.lf_digest, new.digest != new.lf_digest
+        # Conversion leaves a file with one kind of line end. One with both is as somebody wrote it.
+        if old_has_crlf == new_has_crlf or to_crlf(data := (old if old_has_crlf else new).read()) != data:
+            return new
+        return File.of((to_crlf if old_has_crlf else to_lf)(new.read()), new.mode)
+
+    return {path: convert(like.get(path), file) for path, file in tree.items()}
+
+
 class Difference(NamedTuple):
     path: str
     change: str  # added, missing, changed, mode, symlink or line-ends

@@ -12,12 +12,12 @@ from skillpm.cli.options import Agents, Dirs, Force, HiddenText, argument, flag
 from skillpm.cli.output import is_interactive, plain, progress, shorten
 from skillpm.cli.render.report import show_report
 from skillpm.commands.install import install
-from skillpm.engine.fetching import Placement
 from skillpm.engine.outcome import Report
 from skillpm.engine.target import Allowed
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 from skillpm.sources.entry import CatalogEntry
+from skillpm.sources.fetching import Placement
 from skillpm.sources.lookup import Selection
 
 app = new_app()

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from skillpm.engine.outcome import Outcome, Status
-from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError, quoted
 from skillpm.model.source import Named, redact
 from skillpm.sources.addresses import read_spec
 from skillpm.sources.lookup import ChosenEntry, Selection, look_up, open_chosen
+from skillpm.sources.opener import Sources
 from skillpm.sources.skill import UpstreamSkill, prefetch
+from skillpm.threads import side_by_side
 
 
 class Placement(NamedTuple):
@@ -23,30 +23,26 @@ class Placement(NamedTuple):
 
 class Fetched(NamedTuple):
     skills: list[UpstreamSkill]
-    failures: list[Outcome]
+    failures: list[tuple[str, SkillpmError]]  # each with the name or spec that it is about
     notes: list[str]
 
 
-def fetch_requested(ws: Workspace, specs: Sequence[str], selection: Selection, placement: Placement) -> Fetched:
+def fetch_requested(sources: Sources, specs: Sequence[str], selection: Selection, placement: Placement) -> Fetched:
     def find(spec: str) -> list[ChosenEntry | SkillpmError]:
-        return look_up(ws.sources, spec, selection)
+        return look_up(sources, spec, selection)
 
-    if (
-        selection.skills
-        and len(specs) > 1
-        and any(isinstance(read_spec(ws.sources, spec), Named) for spec in specs[1:])
-    ):
+    if selection.skills and len(specs) > 1 and any(isinstance(read_spec(sources, spec), Named) for spec in specs[1:]):
         raise SkillpmError("`--skill` and `--agent` take one name each", "Repeat the option: `-s pdf -s docx`")
     # A picker needs the terminal to itself.
     batches = [[spec] for spec in specs] if selection.pick else [specs]
     fetched = Fetched([], [], [])
-    for spec, hits in (item for batch in batches for item in ws.side_by_side(batch, find).items()):
-        for hit in [hits] if isinstance(hits, SkillpmError) else hits:
+    for spec, choices in (item for batch in batches for item in side_by_side(batch, find).items()):
+        for choice in [choices] if isinstance(choices, SkillpmError) else choices:
             try:
-                fetched.skills.append(open_chosen(ws.sources, hit))
+                fetched.skills.append(open_chosen(sources, choice))
             except SkillpmError as error:
-                name = hit.offer.name if isinstance(hit, ChosenEntry) else redact(spec)
-                fetched.failures.append(Outcome(name, Status.FAILED, error=error))
+                name = choice.offer.name if isinstance(choice, ChosenEntry) else redact(spec)
+                fetched.failures.append((name, error))
     if placement.alias and len(fetched.skills) > 1:
         raise SkillpmError("`--as` renames one skill, and several were chosen", "Install that one on its own")
     for catalog in {
@@ -57,5 +53,5 @@ def fetch_requested(ws: Workspace, specs: Sequence[str], selection: Selection, p
     by_source: dict[object, list[UpstreamSkill]] = {}
     for upstream in fetched.skills:
         by_source.setdefault(upstream.origin.source, []).append(upstream)
-    ws.side_by_side(by_source, lambda source: prefetch(by_source[source], siblings=not placement.no_deps))
+    side_by_side(by_source, lambda source: prefetch(by_source[source], siblings=not placement.no_deps))
     return fetched

@@ -1,21 +1,23 @@
 """Committing a skill works, and so does ignoring it. This warns of doing half of each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from skillpm.disk.places import RECEIPTS, Scope
-from skillpm.engine.reconcile import SkillPlan
 from skillpm.errors import quoted
 from skillpm.git.project import checkout_around, ignored
+from skillpm.model.lockfile import Entries
 
 
-def dropped_by_git(scope: Scope, changed: Sequence[SkillPlan]) -> Iterator[str]:
-    """For changes that have been applied, so that a skill's own `.gitignore` counts."""
-    patches = [change.path for plan in changed for change in plan.patches if change.after]
+def dropped_by_git(scope: Scope, entries: Entries) -> Iterator[str]:
+    """For entries that are already on disk, so that a skill's own `.gitignore` counts."""
+    patches = [
+        scope.patch(name, kind) for name, entry in entries.items() for kind, has in entry.pin.patches.items() if has
+    ]
     copies = [
-        (place.name, [*(place / path for path in entry.pin.expected), place.parent / RECEIPTS / f"{place.name}.json"])
-        for plan in changed
-        if (entry := plan.entry) and not entry.disabled
-        for place in (scope.resolve(folder) / plan.outcome.name for folder in entry.folders)
+        (name, [*(home / name / path for path in entry.pin.expected), home / RECEIPTS / f"{name}.json"])
+        for name, entry in entries.items()
+        if not entry.disabled
+        for home in map(scope.resolve, entry.folders)
     ]
     if not (copies or patches) or not checkout_around(scope.root):
         return

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from skillpm.checks.scripts import has_runtime, needed_runtimes
-from skillpm.disk.places import real
+from skillpm.disk.places import Scope, real
 from skillpm.disk.reading import read_tree
-from skillpm.engine.plan import PlanBuilder
 from skillpm.errors import quoted
+from skillpm.hosts.agents import Agent
 from skillpm.hosts.loading import DESIRECORE, OPENCODE, drop_reason, scanned_folders
 from skillpm.hosts.visible import known_as, seen_by
 from skillpm.lazy import lazy
-from skillpm.model.lockfile import Entry
+from skillpm.model.lockfile import Entries, Entry
 from skillpm.model.source import Kind
 from skillpm.model.tree import differences
 from skillpm.sources.indexes.desirecore import BUILT_IN, built_in_ids
@@ -19,30 +19,29 @@ from skillpm.sources.skill import UpstreamSkill
 from skillpm.sources.snapshot import Snapshot
 
 
-def add_notices(plan: PlanBuilder, upstreams: Mapping[str, UpstreamSkill]) -> None:
-    hosts = [_Host(plan, name) for name in (OPENCODE, DESIRECORE)]  # those whose ways of loading are known
-    for name, upstream in upstreams.items():
-        planned = plan.skills.get(name)
-        if planned and planned.entry and planned.outcome.folders:
-            warnings = list(_uncommitted(upstream))
-            warnings += [notice for host in hosts for notice in host.notices(name, planned.entry, upstream)]
-            if missing := [
-                runtime for runtime in needed_runtimes(upstream.skill, upstream.tree) if not has_runtime(runtime)
-            ]:
-                warnings.append(f"its scripts need {quoted(missing)}, which this machine does not have")
-            plan.warn(name, *warnings)
+def notices_for(
+    scope: Scope, agents: Mapping[str, Agent], entries: Entries, installed: Mapping[str, UpstreamSkill]
+) -> Iterator[tuple[str, str]]:
+    """Each warning, after the name of the skill that it is about. `entries` are as the install leaves them."""
+    hosts = [_Host(scope, agents[name], entries) for name in (OPENCODE, DESIRECORE)]  # whose ways of loading are known
+    for name, upstream in installed.items():
+        yield from ((name, warning) for warning in _uncommitted(upstream))
+        yield from ((name, notice) for host in hosts for notice in host.notices(name, entries[name], upstream))
+        runtimes = needed_runtimes(upstream.skill, upstream.tree)
+        if missing := [runtime for runtime in runtimes if not has_runtime(runtime)]:
+            yield name, f"its scripts need {quoted(missing)}, which this machine does not have"
 
 
 class _Host:
-    def __init__(self, plan: PlanBuilder, name: str) -> None:
-        self._plan, self._name, self._agent, scope = plan, name, plan.ws.agents[name], plan.ws.scope
+    def __init__(self, scope: Scope, agent: Agent, entries: Entries) -> None:
+        self._scope, self._name, self._agent, self._entries = scope, agent.name, agent, entries
         self._own_folder = real(self._agent.user or "")
         self._project = scope.root if scope.is_project else None
         self._listed: dict[Snapshot, set[str]] = {}
         self._folders = {real(f) for f in scanned_folders(self._agent, self._project)}
 
     def notices(self, name: str, entry: Entry, upstream: UpstreamSkill) -> Iterator[str]:
-        scope = self._plan.ws.scope
+        scope = self._scope
         if not (
             own := {scope.resolve(folder) / name for folder in entry.folders if scope.resolve(folder) in self._folders}
         ):
@@ -69,8 +68,8 @@ class _Host:
         """Only unmanaged skills are read: the lockfile knows the others' names."""
         names = {
             folder / name: known_as(self._agent, name, entry.pin.rename or entry.pin.declared_name)
-            for name, entry in self._plan.entries.items()
-            for folder in map(self._plan.ws.scope.resolve, entry.folders)
+            for name, entry in self._entries.items()
+            for folder in map(self._scope.resolve, entry.folders)
             if folder in self._folders and not entry.disabled
         }
         names |= {
