@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.checks.hidden import hidden_text
+from skillpm.disk.local_files import is_secret
 from skillpm.disk.places import out_of_sight, real, show_path
 from skillpm.disk.reading import read_file
 from skillpm.engine.plan import changing
@@ -68,8 +69,10 @@ def _warnings(found: UpstreamSkill, tree: Tree) -> list[str]:
     warnings = [f"{hidden.path}:{hidden.line}: {hidden.message}" for hidden in hidden_text(tree)]
     if siblings := [sibling.origin.name for sibling in found.siblings]:
         warnings.append(f"It links to {quoted(siblings)}, which the zip does not hold")
-    if private := [path for path in tree if path.rpartition("/")[2] in (".env", ".env.local")]:
-        warnings.append(f"The zip holds {quoted(private)}: check that for secrets before you share it")
+    if private := [path for path, file in tree.items() if is_secret(path, file)]:
+        warnings.append(
+            f"The zip holds {quoted(private)}, which git tracks: check that for secrets before you share it"
+        )
     return warnings
 
 

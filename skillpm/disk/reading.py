@@ -92,16 +92,17 @@ def read_folder(
                 pending.append((entry.path, name + "/", littered, in_venv))
             elif not (entry.is_symlink() or entry.is_file()):
                 litter.append(name)
-            elif name in like or _is_a_skill(entry, path):
-                tree[name] = _read_entry(entry, like.get(name))
-            elif in_venv and not rules.is_tracked(name):
-                continue
-            elif littered:
-                litter.append(name)
-            elif not whole and rules.is_local(name, partial(read_start, entry.path)):
-                local.append(name)
+            elif name in like:
+                tree[name] = _read_entry(entry, like[name])
             else:
-                tree[name] = _read_entry(entry, None)
+                is_in_venv = in_venv and not rules.is_tracked(name)
+                is_set_apart = (
+                    is_in_venv or littered or (not whole and rules.is_local(name, partial(read_start, entry.path)))
+                )
+                if not is_set_apart or _is_a_skill(entry, path):
+                    tree[name] = _read_entry(entry, None)
+                elif not is_in_venv:
+                    (litter if littered else local).append(name)
     return Folder(tree, litter, sorted(local))
 
 

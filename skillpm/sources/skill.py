@@ -5,19 +5,20 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import SkillpmError, quoted
 from skillpm.lazy import lazy
 from skillpm.model.lockfile import Pin
 from skillpm.model.node import Node, Objects, Type
-from skillpm.model.source import Origin
+from skillpm.model.source import Kind, Origin
 from skillpm.model.tree import SKILL_MD, Tree
 from skillpm.sources.catalog import Catalog
 from skillpm.sources.refs import Choice
-from skillpm.sources.snapshot import join
+from skillpm.sources.snapshot import Snapshot, join
 
 if TYPE_CHECKING:
     from skillpm.model.links import Link
     from skillpm.model.skill import Skill
+    from skillpm.sources.shareable import Shareable
 
 
 class UpstreamSkill:
@@ -40,7 +41,20 @@ class UpstreamSkill:
 
     @property
     def tree(self) -> Tree:
-        return self.snapshot.tree(self.origin.path)
+        return self._content.tree(self.origin.path)
+
+    @lazy
+    def _shareable(self) -> "Shareable | None":
+        """Only a folder or a zip can hold local files. What a git commit holds was shipped on purpose."""
+        if self.snapshot.source.kind is not Kind.LOCAL:
+            return None
+        from skillpm.sources.shareable import Shareable
+
+        return Shareable(self.snapshot, self.origin.path)
+
+    @property
+    def _content(self) -> Snapshot:
+        return self._shareable.snapshot if self._shareable else self.snapshot
 
     @lazy
     def skill(self) -> "Skill":
@@ -115,8 +129,10 @@ class UpstreamSkill:
         found = list(map(str, self.skill.faults))
         found += [
             f"`{path}` is a link to nothing, and was left out"
-            for path in self.snapshot.listing(self.origin.path).dangling
+            for path in self._content.listing(self.origin.path).dangling
         ]
+        if self._shareable and (local := self._shareable.left_out):
+            found.append(f"Left out local files, which stay where they are: {quoted(local, 20)}")
         found += [f"`{path}` will load as a skill too" for path in self.tree if path.endswith(f"/{SKILL_MD}")]
         broken = {link.target: link for link, sibling in reversed(self._links) if link.clickable and not sibling}
         for link in sorted(broken.values()):
@@ -131,7 +147,7 @@ def prefetch(founds: Iterable[UpstreamSkill], *, siblings: bool) -> None:
     while wave := [found for found in founds if found.origin not in seen]:
         seen.update(found.origin for found in wave)
         keys: dict[Objects, list[str]] = {}
-        for found in wave:
+        for found in (found for found in wave if found.snapshot.commit):  # any other source is on this machine
             keys.setdefault(found.snapshot.objects, []).extend(found.snapshot.keys(found.origin.path))
         for objects, wanted in keys.items():
             objects.load(wanted)
