@@ -10,9 +10,9 @@ from skillpm.disk.reading import read_file
 from skillpm.engine.outcome import Report
 from skillpm.engine.plan import PlanBuilder, changing
 from skillpm.engine.workspace import Workspace
-from skillpm.errors import SkillpmError, suggestion
+from skillpm.errors import SkillpmError, command, suggestion
 from skillpm.model.change import file_change
-from skillpm.model.source import BUILTIN, redact
+from skillpm.model.source import BUILTIN, Address, Source, redact
 from skillpm.model.tree import File
 
 
@@ -38,13 +38,14 @@ def add_registry(ws: Workspace, text: str, name: str | None) -> Report:
     root = open_address(ws.sources, address)
     count = len(offers_under(root, root.catalog.offers))
     with changing(ws) as plan:
-        name = name or _default_name(address.source.identity, address.source.name, is_url=address.source.is_url)
+        name = name or _default_name(address.source)
         if not re.fullmatch(r"\w[\w.-]*", name) or name == BUILTIN.location:
             raise SkillpmError(f"A registry cannot be called `{name}`", "Choose a plain word with `--name`")
-        if ws.config.registries.get(name, source) != source:
+        twins = [other for other, known in ws.config.registries.items() if _is_same(ws, known, address)]
+        if name in ws.config.registries and name not in twins:
             raise SkillpmError(f"There is already a registry `{name}`", "Choose another name with `--name`")
-        if twin := next((other for other, known in ws.config.registries.items() if known == source), None):
-            plan.notes.append(f"It is already registered as `{twin}`")
+        if twins:
+            plan.notes.append(f"It is already registered as `{twins[0]}`")
         else:
             _set(plan, name, source, f"the registry `{name}` ({count} skill{'s' * (count != 1)})")
         if ws.scope.is_project:
@@ -54,16 +55,32 @@ def add_registry(ws: Workspace, text: str, name: str | None) -> Report:
     return plan.report()
 
 
-def _default_name(location: str, last: str, *, is_url: bool) -> str:
+def _is_same(ws: Workspace, registered: str, address: Address) -> bool:
+    """The same source, however it is spelled, and the same branch and folder in it."""
+    from skillpm.sources.addresses import read_source
+
+    try:
+        other = read_source(ws.sources, registered)
+    except SkillpmError:  # a folder that is gone
+        return False
+    return _place(other) == _place(address)
+
+
+def _place(address: Address) -> tuple[str, str]:
+    return address.source.identity, address.link or f"{address.ref or ''}/{address.path}".rstrip("/")
+
+
+def _default_name(source: Source) -> str:
     """Half of all registries are called `skills`, so those are known by their owner."""
-    owner = re.split(r"[/\\:]", location)[-2:][0]
-    return re.sub(r"[^\w.-]+", "-", owner if last == "skills" and is_url and not owner.isdigit() else last).strip(".-")
+    owner = source.parts[-2:][0]
+    name = owner if source.name == "skills" and source.is_url and not owner.isdigit() else source.name
+    return re.sub(r"[^\w.-]+", "-", name).strip(".-")
 
 
 def remove_registry(ws: Workspace, name: str) -> Report:
     with changing(ws) as plan:
         if name not in ws.config.registries:
-            hint = suggestion(name, ws.config.registries) or "See `skillpm registry list`"
+            hint = suggestion(name, ws.config.registries) or f"See {command('registry', 'list')}"
             raise SkillpmError(f"You have not added a registry `{name}`", hint)
         _set(plan, name, None, f"the registry `{name}`; the skills from it stay, and still update")
     return plan.report()

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from skillpm.errors import SkillpmError
@@ -91,13 +91,6 @@ def check_name(name: str) -> str:
 def is_disposable(name: str) -> bool:
     """Litter that its maker can make again."""
     return bool(_DISPOSABLE.match(name))
-
-
-def litter_in_the_way(litter: Iterable[str], paths: Collection[str]) -> list[str]:
-    """The litter that cannot be made again, and could not stay beside `paths`."""
-    kept = {path for path in litter if not any(map(is_disposable, path.split("/")))}
-    clashing = {path for pair in collisions([*paths, *kept]) for path in pair} if kept else set()
-    return sorted(path for path in kept if path in paths or path in clashing)
 
 
 @cache

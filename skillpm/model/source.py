@@ -1,5 +1,6 @@
 """Where skills come from, and how people spell that."""
 
+import os
 import re
 from enum import StrEnum
 from typing import NamedTuple
@@ -14,6 +15,17 @@ _HOST = re.compile(r"(?:\w[^@]*@)?[\w\[][\w.:\[\]-]*")
 _SHORTHAND = re.compile(r"(\w[\w.-]*/[\w.-]+)(?:/([^@#]*))?(?:[@#](.+))?")
 _NAME = re.compile(r"(?:(\w[\w.-]*):)?([^@:/\\]+)(?:@([^:]+))?")
 _WEB_LINK = re.compile(r"(.+?)/-/(?:tree|blob|raw)/(.+)|(/[^/]+/[^/]+)/(?:tree|blob|raw)/(.+)")
+
+_URL_PARTS = re.compile(r"(\w[\w+.-]*)://(?:[^/]*@)?([^/]*?)(?::(\d*))?(/.*)?", re.DOTALL)
+_SCP_PARTS = re.compile(r"(?:[^@:]*@)?(\[.*?\]|[^:]*):(.*)", re.DOTALL)
+_DEFAULT_PORTS = {"https": "443", "http": "80", "ssh": "22", "git": "9418"}
+# Where these services take ssh on port 443, for networks that block port 22.
+_SSH_ALIASES = {
+    "ssh.github.com": "github.com",
+    "altssh.gitlab.com": "gitlab.com",
+    "altssh.bitbucket.org": "bitbucket.org",
+}
+_HOSTS_THAT_IGNORE_CASE = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "gitee.com")
 
 
 class Kind(StrEnum):
@@ -40,7 +52,7 @@ class Source(NamedTuple):
 
     @property
     def name(self) -> str:
-        *_, folder, name = "", *re.split(r"[/\\:]", self.identity)
+        *_, folder, name = "", *self.parts
         return folder if name == "SKILL.md" else name[: name.rfind(".")] if self.is_file else name
 
     @property
@@ -48,8 +60,32 @@ class Source(NamedTuple):
         return self.kind is Kind.LOCAL and self.location.lower().endswith((".zip", ".md"))
 
     @property
+    def parts(self) -> list[str]:
+        """The names in its location, as they were typed."""
+        return re.split(r"[/\\:]", _without_suffix(self.location))
+
+    @property
     def identity(self) -> str:
-        return self.location.rstrip("/").removesuffix(".git").rstrip("/")
+        """The same for every spelling of one source: `host/path`, or a path on this machine. It is never fetched."""
+        if not self.is_url:
+            return _without_suffix(os.path.expanduser(self.location).replace(os.sep, "/"))
+        if url := _URL_PARTS.fullmatch(self.location):
+            scheme, host, port, path = url[1].lower().removeprefix("git+"), url[2], url[3], unquote(url[4] or "")
+        elif scp := _SCP_PARTS.fullmatch(self.location):
+            scheme, host, port, path = "ssh", scp[1], None, scp[2]
+        if scheme == "file":
+            return _without_suffix(re.sub(r"^/(?=[A-Za-z]:)", "", path))  # `/C:/skills` is `C:/skills`
+        host = host.lower().removeprefix("www.")
+        if host in _SSH_ALIASES:
+            host = _SSH_ALIASES[host]
+        elif port and port != _DEFAULT_PORTS.get(scheme):
+            host = f"{host}:{port}"
+        path = path.lower() if host in _HOSTS_THAT_IGNORE_CASE else path
+        return _without_suffix(f"{host}/{path.lstrip('/')}")
+
+
+def _without_suffix(location: str) -> str:
+    return location.rstrip("/").removesuffix(".git").rstrip("/")
 
 
 BUILTIN = Source(Kind.BUILTIN, "example")
@@ -127,6 +163,15 @@ def parse_spec(text: str) -> Named | Address:
     if short := _SHORTHAND.fullmatch(text):
         return Address(Source(Kind.GIT, f"https://github.com/{short[1]}"), (short[2] or "").strip("/"), short[3])
     return Address(Source(Kind.GIT, check_url(text)))
+
+
+def points_at(text: str, source: Source) -> bool:
+    """Whether `text`, which someone else wrote and may be anything, is a spelling of `source`."""
+    try:
+        spec = parse_spec(text)
+    except SkillpmError:
+        return False
+    return isinstance(spec, Address) and spec.source.identity == source.identity
 
 
 def _parse_url(text: str) -> Address:

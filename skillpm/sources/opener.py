@@ -10,7 +10,7 @@ from typing import NamedTuple
 from skillpm.errors import SkillpmError, quoted
 from skillpm.git.connect import connect
 from skillpm.git.repository import Repository
-from skillpm.model.source import Address, Kind, Origin, Source, parse_spec
+from skillpm.model.source import Address, Kind, Origin, Source, parse_spec, points_at
 from skillpm.sources.catalog import Catalog
 from skillpm.sources.entry import CatalogEntry
 from skillpm.sources.folder import LocalFiles
@@ -102,7 +102,7 @@ class Sources:
         market = self.open(origin.via, origin.ref, origin.name)
         entries = [entry for entry in market.catalog.offers if entry.name == origin.listed_as]
         # Where a market lists the name twice, stay with the same repository.
-        entries.sort(key=lambda entry: not (entry.pointer and origin.source.identity in entry.pointer.url))
+        entries.sort(key=lambda entry: not (entry.pointer and points_at(entry.pointer.url, origin.source)))
         if not entries:
             return None
         skill = self.open_entry(market, entries[0])
