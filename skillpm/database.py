@@ -3,48 +3,79 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from skillpm.errors import check_format
+from skillpm.errors import SkillpmError, check_format
 
-FORMAT = 1
 _LARGE = 1024 * 1024
+# How the errors begin that mean damage, but that SQLite gives no code of their own.
+_GARBLED = ("no such table", "no such column", "unsupported file format", "Could not decode to UTF-8")
 
 
 class Database:
     """Besides its own tables, each has `blobs`: bytes under a key, with a `kind` and `size` for the owner to use."""
 
-    def __init__(self, path: Path | None, schema: str, *, durable: bool) -> None:
-        """Without a path, the database is gone once it is closed."""
+    def __init__(
+        self, path: Path | None, schema: str, *, format: int, durable: bool, damaged: Callable[[object], SkillpmError]
+    ) -> None:
+        """Without a path, the database is gone once it is closed. `damaged` makes the owner's error from a cause.
+
+        A file of an earlier `format` has the same tables. It keeps its number until something is written to it.
+        """
+        self._format, self._damaged = format, damaged
         self._db = sqlite3.connect(path or "", timeout=600, isolation_level=None, check_same_thread=False)
         self._turn = threading.Lock()  # threads that run the same SQL would share one prepared statement
         self.run(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
-        if (found := self.value("PRAGMA user_version")) != 0:
-            check_format(found, FORMAT, path)
-        else:
+        if (found := self.value("PRAGMA user_version")) > format:
+            check_format(found, format, path)
+        elif found <= 0:
             self._create(schema)
 
     def _create(self, schema: str) -> None:
-        self._db.executescript(f"""
-            PRAGMA page_size = 16384;
-            PRAGMA auto_vacuum = FULL;
-            BEGIN IMMEDIATE;
-            CREATE TABLE IF NOT EXISTS blobs (key TEXT UNIQUE, kind INTEGER, size INTEGER, data BLOB);
-            {schema};
-            PRAGMA user_version = {FORMAT};
-            COMMIT;
-        """)
+        with self._naming_damage():
+            self._db.executescript(f"""
+                PRAGMA page_size = 16384;
+                PRAGMA auto_vacuum = FULL;
+                BEGIN IMMEDIATE;
+                CREATE TABLE IF NOT EXISTS blobs (key TEXT UNIQUE, kind INTEGER, size INTEGER, data BLOB);
+                {schema};
+                PRAGMA user_version = {self._format};
+                COMMIT;
+            """)
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        """SQLite's errors do not say which file they are about."""
+        try:
+            yield
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            raise self._explained(error) from None
+
+    def _explained(self, error: Exception) -> Exception:
+        name = getattr(error, "sqlite_errorname", "")
+        is_garbled = isinstance(error, UnicodeDecodeError) or str(error).startswith(_GARBLED)
+        return self._damaged(error) if is_garbled or name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) else error
 
     def copy_from(self, path: Path) -> None:
-        with closing(sqlite3.connect(path, timeout=600)) as original:
+        with self._naming_damage(), closing(sqlite3.connect(path, timeout=600)) as original:
             original.backup(self._db)
 
     def run(self, sql: str, *values: object) -> list[Any]:
-        with self._turn:
-            return self._db.execute(sql, values).fetchall()
+        try:  # not `_naming_damage`, which costs more, and queries come by the thousand
+            with self._turn:
+                return self._db.execute(sql, values).fetchall()
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            raise self._explained(error) from None
+
+    def parse(self, text: str | None) -> Any:
+        """A JSON value that was read from this database, where None stands for a missing row."""
+        try:
+            return json.loads(text or "null")
+        except (ValueError, TypeError) as error:
+            raise self._damaged(error) from None
 
     def value(self, sql: str, *values: object) -> Any:
         rows = self.run(sql, *values)
@@ -53,7 +84,9 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self.run("BEGIN IMMEDIATE")
-        with self._db:
+        with self._naming_damage(), self._db:
+            if self.value("PRAGMA user_version") < self._format:
+                self.run(f"PRAGMA user_version = {self._format}")
             yield
 
     def lacking(self, keys: Iterable[str]) -> list[str]:
@@ -82,7 +115,7 @@ class Database:
         return 0, 0, []
 
     def _pieces(self, row: int, size: int) -> Iterator[bytes]:
-        with self._db.blobopen("blobs", "data", row, readonly=True) as blob:
+        with self._naming_damage(), self._db.blobopen("blobs", "data", row, readonly=True) as blob:
             yield from iter(lambda: blob.read(size), b"")
 
     def close(self) -> None:

@@ -2,44 +2,131 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
-from skillpm.disk.places import Scope, data_folder
+from skillpm.disk.places import Scope, data_folder, unused_path
+from skillpm.disk.swap import Swap
+from skillpm.disk.writing import flush
 from skillpm.errors import SkillpmError, check_format
+from skillpm.model.change import tree_from_json
 from skillpm.progress import status
 
 FORMAT = 1
-
-# A change has up to two files. The second one says how far it got.
-BEGUN = "journal.json"  # staging folders may exist
-SWAPPING = "swapping.json"  # everything is staged and stored: from here, the way is forward
-SWAPPED = "swapped.json"  # everything is in place, and only tidying is left
+STAGING_PREFIX = ".skillpm-"  # and then the change's token
+_DRAFT = "journal.part"
+_OTHERS = "journals"
 
 
-def path_of(phase: str) -> Path:
-    return data_folder() / phase
+class Phase(StrEnum):
+    """A journal has the first of these files and at most one of the others, whose name says how far the change got.
+
+    Both files hold the whole `Intent`, so that either will do if the other is damaged.
+    """
+
+    BEGUN = "journal.json"  # staging folders may exist
+    SWAPPING = "swapping.json"  # everything is staged and stored: from here, the way is forward
+    SWAPPED = "swapped.json"  # everything is in place, and only tidying is left
 
 
-def read(phase: str) -> Any:
-    try:
-        fields = json.loads(path_of(phase).read_bytes())
-    except FileNotFoundError:
-        return None
-    check_format(fields["version"], FORMAT, path_of(phase))
+class Intent(NamedTuple):
+    """What a change set out to do. The defaults stand for what a damaged journal no longer tells."""
+
+    scope: str | None = None
+    token: str = ""
+    stages: Sequence[str] = ()
+    steps: Sequence[Sequence[Swap]] | None = None
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    @classmethod
+    def unused(cls, token: str) -> Self:
+        """The usual one, unless it is taken by a change in another scope that could not be finished."""
+        usual = cls(data_folder())
+        return cls(data_folder() / _OTHERS / token) if usual.phase else usual
+
+    @classmethod
+    def unfinished(cls) -> list[Self]:
+        others = data_folder() / _OTHERS
+        folders = [data_folder(), *(sorted(others.iterdir()) if others.is_dir() else ())]
+        return [journal for journal in map(cls, folders) if journal.phase]
+
+    @property
+    def phase(self) -> Phase | None:
+        return next((phase for phase in reversed(Phase) if (self._folder / phase).exists()), None)
+
+    def read(self) -> Intent:
+        fields: dict[str, Any] = {}
+        for phase in reversed(Phase):
+            with suppress(FileNotFoundError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+                fields |= _parse(self._folder / phase)
+        return Intent(**fields)
+
+    def write(self, phase: Phase, intent: Intent) -> None:
+        if not self._folder.is_dir():
+            self._folder.mkdir(parents=True)
+            flush([self._folder.parent, data_folder()])
+        draft = self._folder / _DRAFT
+        draft.write_text(json.dumps({"version": FORMAT, **intent._asdict()}), encoding="ascii")
+        flush([draft])
+        os.replace(draft, self._folder / phase)
+        flush([self._folder])
+
+    def mark_swapped(self) -> None:
+        os.replace(self._folder / Phase.SWAPPING, self._folder / Phase.SWAPPED)
+
+    def mark_reversed(self) -> None:
+        (self._folder / Phase.SWAPPING).unlink(missing_ok=True)
+
+    def end(self) -> None:
+        # In this order, or a crash between the two would make a finished change look like one to take back.
+        for phase in (Phase.BEGUN, Phase.SWAPPED):
+            (self._folder / phase).unlink(missing_ok=True)
+        if self._folder != data_folder():
+            with suppress(OSError):
+                self._folder.rmdir()
+
+    def set_aside(self) -> Path:
+        """End it, but keep its files. Returns the folder that has them."""
+        (kept := unused_path(data_folder() / "damaged-journal")).mkdir()
+        for phase in Phase:  # in the order of `end`, for the same reason
+            with suppress(FileNotFoundError):
+                os.rename(self._folder / phase, kept / phase)
+        self.end()
+        return kept
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    """The fields of an `Intent` that one file has. Raises if the file is damaged."""
+    stored = json.loads(path.read_bytes())
+    check_format(stored["version"], FORMAT, path)
+    fields = {name: stored[name] for name in Intent._fields if name in stored}
+    if "steps" in fields:
+        fields["steps"] = [[_checked(Swap(*values)) for values in step] for step in fields["steps"]]
+        # The second file of an earlier release holds only the steps, which tell the rest.
+        stages = fields.setdefault("stages", sorted({swap.staging_folder for step in fields["steps"] for swap in step}))
+        if stages:
+            fields.setdefault("token", os.path.basename(stages[0]).removeprefix(STAGING_PREFIX))
+    if not all(isinstance(fields.get(name, ""), str) for name in ("scope", "token")):
+        raise TypeError("the scope and the token are texts")
+    # Staging folders get deleted, so damage must not be able to name any other folder.
+    if not all(os.path.basename(folder) == STAGING_PREFIX + fields["token"] for folder in fields["stages"]):
+        raise ValueError("not a staging folder")
     return fields
 
 
-def write(phase: str, fields: dict[str, Any]) -> None:
-    from skillpm.disk.writing import flush
-
-    draft = path_of("journal.part")
-    draft.write_text(json.dumps({"version": FORMAT, **fields}), encoding="ascii")
-    flush([draft])
-    os.replace(draft, path_of(phase))
-    flush([data_folder()])
+def _checked(swap: Swap) -> Swap:
+    if not all(map(os.path.isabs, (swap.live, swap.old, swap.new or swap.old))):
+        raise ValueError("not an absolute path")
+    for tree in (swap.before, swap.after):
+        tree_from_json(tree)
+    return swap
 
 
 @contextmanager
@@ -59,9 +146,11 @@ def locked() -> Iterator[None]:
 
 def require_finished(scope: Scope) -> None:
     """For commands that only read: half a change is nothing to report on."""
-    if path_of(BEGUN).exists():
+    if Journal.unfinished():
         with locked():  # if its writer is alive, this waits for it
-            if (begun := read(BEGUN)) and begun["scope"] == scope.key:
+            # A journal that is too damaged to name its scope may be this one's.
+            if any(journal.read().scope in (scope.key, None) for journal in Journal.unfinished()):
                 raise SkillpmError(
-                    "An earlier change was interrupted and is unfinished", "Run `skillpm sync`, which finishes it first"
+                    "An earlier change was interrupted and is unfinished",
+                    f"Run {scope.command('sync')}, which finishes it first",
                 )

@@ -1,13 +1,15 @@
 """skillpm's own folders, and the two scopes."""
 
 import os
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 
 import platformdirs
 
-from skillpm.errors import SkillpmError, command
+from skillpm.errors import SkillpmError, command, shell_command
 from skillpm.lazy import lazy
 from skillpm.model.paths import path_fault
 
@@ -48,11 +50,22 @@ def show_path(path: Path) -> str:
     return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else tilde(path)
 
 
+def unused_path(path: Path) -> Path:
+    """`path`, with a number after its name if that is taken."""
+    candidates = (path.with_name(f"{path.name}-{number}") if number > 1 else path for number in count(1))
+    return next(candidate for candidate in candidates if not os.path.lexists(candidate))
+
+
 def out_of_sight(folder: Path, highest: Path | None = None) -> Path:
     """`folder`, or the nearest above it that is no skills folder: an agent would load a half-written copy there."""
     while folder.name in ("skills", "skill") and folder != highest:
         folder = folder.parent
     return folder
+
+
+def is_global_root(folder: Path) -> bool:
+    """Whether a lockfile in `folder` is the global one, which may be a link into a dotfiles repository."""
+    return real(folder) == config_folder() or real(folder) / LOCKFILE == real(config_folder() / LOCKFILE)
 
 
 class Scope:
@@ -72,7 +85,7 @@ class Scope:
             here = Path.cwd()
             roots = (place for place in (here, *here.parents) if os.path.lexists(place / LOCKFILE))
             root = next(roots, here if project else None)
-            if root and root != config_folder():
+            if root and not is_global_root(root):
                 return cls(root, is_project=True)
         return cls(config_folder(), is_project=False)
 
@@ -87,6 +100,8 @@ class Scope:
     def _resolve(self, text: str) -> Path:
         """The real place of a path as the lockfile spells it."""
         path = real(self.root / (text if self.is_project else os.path.expanduser(text)))
+        if self.is_project and path.is_relative_to(self.root / "~"):
+            raise self._home_folder_in_project(text)
         if self.is_project and not self.holds(path):
             # A cloned project must not be able to write to the rest of the machine, by a path or by a link.
             raise SkillpmError(
@@ -94,6 +109,23 @@ class Scope:
                 "A project keeps its skills inside itself; use `--global` for any other folder",
             )
         return path
+
+    def check_folders(self, folders: Iterable[str]) -> None:
+        """Refuse a global lockfile that is taken for a project's, because this machine has no link to it yet."""
+        if self.is_project and (folder := next((f for f in folders if f.partition("/")[0] == "~"), None)):
+            raise self._home_folder_in_project(folder)
+
+    def _home_folder_in_project(self, text: str) -> SkillpmError:
+        link = config_folder() / LOCKFILE
+        steps = [("mkdir", "-p", link.parent), ("ln", "-s", self.lockfile, link)]
+        if os.path.lexists(link):
+            steps[0] = ("mv", link, unused_path(link.with_name(f"{LOCKFILE}.old")))
+        how = " and then ".join(shell_command(*words) for words in steps)
+        return SkillpmError(
+            f"The project at {self.root} names the folder `{text}`, but only the global scope has folders under `~`",
+            f"If {tilde(self.lockfile)} is meant to be your global lockfile, run {how}. "
+            "Otherwise, use a folder inside the project",
+        )
 
     def holds(self, path: Path) -> bool:
         return path == self.root or (path.is_relative_to(self.root) and not path_fault(self._relative(path)))

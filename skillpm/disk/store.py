@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from skillpm.database import Database
-from skillpm.disk.places import data_folder
-from skillpm.errors import SkillpmError
+from skillpm.disk.places import data_folder, unused_path
+from skillpm.errors import SkillpmError, shell_command
 from skillpm.model.record import Memo, Memos, Plan, Record, Summary
 from skillpm.model.tree import File, digest_of
 
+FORMAT = 2
 KEPT_CHANGES = 100
+_FILE = "store.db"
 _SLACK = 20  # collecting unused content reads every record, so it is done in batches
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS memos (scope TEXT, kind TEXT, key TEXT, body TEXT, PRIMARY KEY (scope, kind, key));
@@ -32,10 +34,22 @@ def _storable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def _damaged(cause: object) -> SkillpmError:
+    path = data_folder() / _FILE
+    move = shell_command("mv", path, unused_path(path.with_name(f"{_FILE}.damaged")))
+    return SkillpmError(
+        f"{path} is damaged ({cause}). It holds history and the bases of merges; your skills are not in it",
+        f"Restore a backup of it, or set it aside with {move} and go on without the history so far",
+    )
+
+
 class Store:
     def __init__(self, scope: str, *, writable: bool) -> None:
-        path = data_folder() / "store.db"
-        self._db = Database(path if writable or path.exists() else None, _SCHEMA, durable=True)
+        path = data_folder() / _FILE
+        self._db = Database(
+            path if writable or path.exists() else None, _SCHEMA, format=FORMAT, durable=True, damaged=_damaged
+        )
+        self.scope = scope
         self._scope = _storable(scope)
 
     def close(self) -> None:
@@ -56,24 +70,26 @@ class Store:
 
     def memo(self, kind: Memo, key: str) -> Any:
         sql = "SELECT body FROM memos WHERE scope = ? AND kind = ? AND key = ?"
-        return json.loads(self._db.value(sql, self._scope, kind, _storable(key)) or "null")
+        return self._db.parse(self._db.value(sql, self._scope, kind, _storable(key)))
 
     def memos(self, kind: Memo) -> dict[str, Any]:
         rows = self._db.run("SELECT key, body FROM memos WHERE scope = ? AND kind = ?", self._scope, kind)
-        return {key: json.loads(body) for key, body in rows}
+        return {key: self._db.parse(body) for key, body in rows}
 
     def history(self) -> list[Summary]:
         """The newest first."""
         sql = "SELECT number, time, command, skills, holds_edits FROM history WHERE scope = ? ORDER BY number DESC"
         rows = self._db.run(sql, self._scope)
-        return [Summary(n, time, command, json.loads(skills), bool(holds)) for n, time, command, skills, holds in rows]
+        return [
+            Summary(n, time, command, self._db.parse(skills), bool(holds)) for n, time, command, skills, holds in rows
+        ]
 
     def next_number(self) -> int:
         return int(self._db.value("SELECT max(number) FROM history WHERE scope = ?", self._scope) or 0) + 1
 
     def record(self, number: int) -> Record:
         body = self._db.value("SELECT body FROM history WHERE scope = ? AND number = ?", self._scope, number)
-        return Record.from_json(json.loads(body), self.read)
+        return Record.from_json(self._db.parse(body), self.read)
 
     def write(self, plan: Plan, token: str) -> None:
         """`token` names the change until it has been made. A plan with no steps leaves nothing in history."""
@@ -106,11 +122,12 @@ class Store:
         """Forget a change that was recorded and then not made, in whichever scope."""
         for scope, body in self._db.run("SELECT scope, body FROM history WHERE token = ?", token):
             with self._db.transaction():
-                self._set(scope, Record.from_json(json.loads(body), self.read).memos)
+                self._set(scope, Record.from_json(self._db.parse(body), self.read).memos)
                 self._db.run("DELETE FROM history WHERE token = ?", token)
 
     def keep_for_good(self, token: str) -> None:
-        self._db.run("UPDATE history SET holds_edits = 1 WHERE token = ?", token)
+        with self._db.transaction():
+            self._db.run("UPDATE history SET holds_edits = 1 WHERE token = ?", token)
 
     def trim(self) -> None:
         sql = "SELECT number FROM history WHERE scope = ? AND NOT holds_edits ORDER BY number DESC LIMIT -1 OFFSET ?"

@@ -3,15 +3,15 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from skillpm.disk.reading import files_in_the_way
 from skillpm.errors import NeedsDecision, SkillpmError, quoted, shell_command
 from skillpm.model.change import ITSELF, Change
-from skillpm.model.paths import parents
-from skillpm.model.tree import File, Mode
+from skillpm.model.paths import is_disposable, parents
+from skillpm.model.tree import File, Mode, Tree
 from skillpm.threads import side_by_side
 
 
@@ -49,6 +49,8 @@ def stage(change: Change, target: Path) -> Iterator[str]:
         folders.update(parents(name), [name] if file.mode is Mode.FOLDER else [])
     for folder in sorted(folders):
         os.mkdir(path := os.path.join(target, folder))
+        if folder and before:
+            _keep_permissions(change.path / folder, path)
         yield path
     for name, file in change.after.items():
         path = os.path.join(target, name) if name else str(target)
@@ -60,6 +62,13 @@ def stage(change: Change, target: Path) -> Iterator[str]:
             yield path
     if folders and before and ITSELF not in before:
         shutil.copymode(change.path, target)
+
+
+def _keep_permissions(old: Path, new: str) -> None:
+    """A folder that others could not enter stays so, since a key in it may have no other protection."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if stat.S_ISDIR(bits := os.lstat(old).st_mode):
+            os.chmod(new, stat.S_IMODE(bits) | stat.S_IRWXU)
 
 
 def _link(original: Path, path: str) -> bool:
@@ -93,30 +102,86 @@ def _flush(path: str | Path) -> None:
             os.close(descriptor)
 
 
-def carry_over(old: Path, new: Path, known: Iterable[str]) -> None:
-    """Move whatever the plan did not know of (litter, empty folders) from a replaced folder into its successor."""
-    files = set(known)
-    folders = {folder for name in files for folder in parents(name)}
-    pending = [""]
+def carry_over(old: Path, new: Path, known: Tree) -> list[Path]:
+    """Move whatever the plan did not know of (local files, litter, empty folders) into the new folder.
+
+    Returns what could not be moved, except for litter that can be made again.
+    """
+    folders = {folder for name in known for folder in parents(name)}
+    folders.update(name for name, file in known.items() if file.mode is Mode.FOLDER)
+    pending, stranded = [""], []
     while pending:
         prefix = pending.pop()
-        for entry in list(os.scandir(old / prefix)):
-            if (name := prefix + entry.name) in files:
-                continue
-            if entry.is_dir(follow_symlinks=False) and (name in folders or (new / name).is_dir()):
+        _unlock(old / prefix)
+        try:
+            entries = list(os.scandir(old / prefix))
+        except OSError:
+            stranded.append(prefix)
+            continue
+        for entry in entries:
+            name = prefix + entry.name
+            if entry.is_dir(follow_symlinks=False) and (name in folders or _is_real_folder(new / name)):
                 pending.append(name + "/")
-            elif not os.path.lexists(new / name):
-                with suppress(FileExistsError, NotADirectoryError):  # upstream put a file where its folder was
-                    (new / prefix).mkdir(parents=True, exist_ok=True)
-                    os.rename(entry.path, new / name)
+            elif name not in known and not _move(old, new, name):
+                stranded.append(name)
+    return [old / name for name in stranded if not any(map(is_disposable, name.split("/"))) and _has_files(old / name)]
 
 
-def remove_tree(path: Path) -> None:
-    shutil.rmtree(path, ignore_errors=True)
-    if path.exists():
-        # Read-only folders stop deletion, and on Windows so do read-only files, such as git's objects.
-        for folder, folders, files in os.walk(path):
-            for name in folders + (files if os.name == "nt" else []):
-                if not os.path.islink(place := os.path.join(folder, name)):
-                    os.chmod(place, stat.S_IRWXU)
-        shutil.rmtree(path)
+def _move(old: Path, new: Path, name: str) -> bool:
+    if os.path.lexists(new / name):
+        return False
+    try:
+        for folder in reversed([*parents(name)][:-1]):
+            if not _is_real_folder(new / folder):
+                os.mkdir(new / folder)
+                _keep_permissions(old / folder, str(new / folder))
+        bits = _unlock(old / name)
+        os.rename(old / name, new / name)
+        if bits is not None:
+            os.chmod(new / name, bits)
+    except OSError:
+        return False
+    return True
+
+
+def _unlock(folder: Path) -> int | None:
+    """A read-only folder can be neither moved nor emptied. Returns its earlier permissions, if it was one."""
+    with suppress(OSError):  # only its owner may change them
+        if stat.S_ISDIR(bits := os.lstat(folder).st_mode) and ~bits & stat.S_IRWXU:
+            os.chmod(folder, stat.S_IMODE(bits) | stat.S_IRWXU)
+            return stat.S_IMODE(bits)
+    return None
+
+
+def _is_real_folder(path: Path) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def _has_files(path: Path) -> bool:
+    with suppress(OSError):
+        return not _is_real_folder(path) or any(map(_has_files, path.iterdir()))
+    return True
+
+
+def remove_tree(path: Path, keep: Sequence[Path] = ()) -> None:
+    """Delete as much as can be deleted, except for `keep`. Another user's files may stay."""
+    if not any(kept.is_relative_to(path) for kept in keep):
+        shutil.rmtree(path, ignore_errors=True)
+    if path in keep or not os.path.lexists(path):
+        return
+    with suppress(OSError):
+        if _is_real_folder(path):
+            _unlock(path)
+            for child in list(path.iterdir()):
+                remove_tree(child, keep)
+            path.rmdir()
+        else:
+            if os.name == "nt" and not path.is_symlink():  # it will not delete a read-only file, such as git's objects
+                path.chmod(stat.S_IWRITE)
+            path.unlink()
+
+
+def hide_from_git(folder: Path) -> None:
+    """A staging folder that has to stay may hold local files, away from the rules that kept them out of commits."""
+    with suppress(OSError):
+        (folder / ".gitignore").write_text("*\n", encoding="ascii")

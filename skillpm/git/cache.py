@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from skillpm.database import Database
-from skillpm.errors import SkillpmError
+from skillpm.errors import SkillpmError, command
+from skillpm.model.source import Kind, Source
 
+FORMAT = 1
 KINDS = {1: b"commit", 2: b"tree", 3: b"blob", 4: b"tag"}
 _FRESH_BYTES = 64 * 1024 * 1024
 _SCHEMA = "CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT)"
@@ -23,6 +25,10 @@ def _object_id(kind: int, size: int, chunks: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
+def _path_for(folder: Path, key: str) -> Path:
+    return folder / f"{hashlib.sha256(key.encode(errors='backslashreplace')).hexdigest()[:24]}.db"
+
+
 def files_in(folder: Path) -> list[Path]:
     """Every remote's, with any journal that a crash left."""
     return list(folder.glob("*.db*"))
@@ -33,10 +39,16 @@ class Cache(Database):
 
     def __init__(self, folder: Path, url: str, *, keep: bool) -> None:
         """Without `keep`, what is fetched goes to a copy that is thrown away."""
-        path = folder / f"{hashlib.sha256(url.encode()).hexdigest()[:24]}.db"
+        path = _path_for(folder, Source(Kind.GIT, url).identity)
+        if not path.exists() and (by_url := _path_for(folder, url)).exists():
+            path = by_url  # an earlier release named the file after the URL as it was typed
         if keep:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        super().__init__(path if keep else None, _SCHEMA, durable=False)
+
+        def damaged(cause: object) -> SkillpmError:
+            return SkillpmError(f"The cache file {path} is damaged ({cause})", f"Run {command('cache', 'clean')}")
+
+        super().__init__(path if keep else None, _SCHEMA, format=FORMAT, durable=False, damaged=damaged)
         if not keep and path.exists():
             self.copy_from(path)
         self._fresh: dict[str, tuple[int, bytes]] = {}
@@ -72,11 +84,11 @@ class Cache(Database):
         data = buffer.getvalue()
         # The cache is not written durably, and a first install has no locked hash to catch damage.
         if not kind or _object_id(kind, size, [data]) != key:
-            raise SkillpmError(f"The cached git object {key} is missing or damaged", "Run `skillpm cache clean`")
+            raise self._damaged(f"the git object {key} is missing or garbled")
         return kind, data
 
     def note(self, key: str) -> Any:
-        return json.loads(self.value("SELECT value FROM notes WHERE key = ?", key) or "null")
+        return self.parse(self.value("SELECT value FROM notes WHERE key = ?", key))
 
     def set_note(self, key: str, value: object) -> None:
         if self.note(key) != value:

@@ -1,0 +1,100 @@
+"""Putting one staged file or folder in the place of another, in a way that can be resumed or reversed."""
+
+import os
+import shutil
+from contextlib import suppress
+from os.path import isdir, lexists
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from skillpm.disk.places import PATCHES, RECEIPTS
+from skillpm.disk.reading import ChangedMeanwhile, files_in_the_way, read_tree, still_holds
+from skillpm.disk.writing import carry_over
+from skillpm.model.change import ITSELF, Change, tree_from_json, tree_to_json
+
+
+class Swap(NamedTuple):
+    """One change, in plain values for the journal. How far it got shows in which of its paths exist."""
+
+    live: str
+    new: str | None  # the staged content, until it is published
+    old: str  # where what it replaces is put aside
+    before: Any
+    after: Any
+    whole: bool
+    in_place: bool  # one file for another: a lockfile must not be absent even for a moment
+
+    @classmethod
+    def of(cls, change: Change, slot: str) -> Self:
+        """`slot` is a path in a staging folder that no other change uses."""
+        in_place = all(tree is not None and ITSELF in tree for tree in (change.before, change.after))
+        new = None if change.after is None else f"{slot}.new"
+        before, after = tree_to_json(change.before), tree_to_json(change.after)
+        return cls(str(change.path), new, f"{slot}.old", before, after, change.whole, in_place)
+
+    @property
+    def staging_folder(self) -> str:
+        return os.path.dirname(self.old)
+
+    @property
+    def is_published(self) -> bool:
+        return self.new is not None and not lexists(self.new)
+
+    @property
+    def is_as_planned(self) -> bool:
+        """Whether what it would replace is still what the plan saw."""
+        is_aside = not self.in_place and lexists(self.old)
+        if is_aside and lexists(self.live):
+            return False
+        return _can_replace(self.old if is_aside else self.live, self.before, self.after, whole=self.whole)
+
+    @property
+    def is_as_published(self) -> bool:
+        """Whether what it put in place has not been edited since."""
+        return _can_replace(self.live, self.after, None, whole=False)  # nothing of it would be carried over
+
+    def forward(self) -> None:
+        if self.is_published:
+            return
+        if self.before is not None and not self.in_place and lexists(self.live) and not lexists(self.old):
+            os.rename(self.live, self.old)
+        # Checked once it is aside, so that no edit can slip in between the check and the swap.
+        if not self.is_as_planned:
+            raise ChangedMeanwhile(self.live)
+        if self.in_place:
+            shutil.copy2(self.live, self.old, follow_symlinks=False)
+        if self.new:
+            if not isdir(parent := os.path.dirname(self.live)):
+                os.makedirs(parent, exist_ok=True)
+            os.replace(self.new, self.live)
+
+    def back(self) -> list[Path]:
+        """Returns the user's files that had to stay in the staging folder."""
+        if self.new and self.is_published:
+            os.rename(self.live, self.new)
+        if lexists(self.old) and not lexists(self.live):
+            os.rename(self.old, self.live)
+        elif not self.in_place and isdir(self.old) and isdir(self.live):  # an editor has made the folder again
+            return carry_over(Path(self.old), Path(self.live), {})
+        return []
+
+    def tidy(self) -> list[Path]:
+        """Carry over what the plan did not know of. Returns the user's files that had to stay in the staging folder."""
+        if self.new and not self.whole and isdir(self.old) and ITSELF not in self.before:
+            return carry_over(Path(self.old), Path(self.live), tree_from_json(self.before) or {})
+        if not self.new and os.path.basename(parent := os.path.dirname(self.live)) in (RECEIPTS, PATCHES):
+            with suppress(OSError):
+                os.rmdir(parent)
+        return []
+
+
+def _can_replace(path: str, before: Any, after: Any, *, whole: bool) -> bool:
+    """Unless `whole`, files that `before` does not know may be there too, if they can be carried over to `after`.
+
+    It must not ask which files are local: a folder that has been put aside is no longer under the project's rules.
+    """
+    if (tree := tree_from_json(before)) is None:
+        return not lexists(path)
+    if whole:
+        return read_tree(Path(path), tree, whole=True) == tree
+    return still_holds(Path(path), tree) and not files_in_the_way(Path(path), tree, tree_from_json(after))
