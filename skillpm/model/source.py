@@ -76,11 +76,11 @@ class Source(NamedTuple):
         if scheme == "file":
             return _without_suffix(re.sub(r"^/(?=[A-Za-z]:)", "", path))  # `/C:/skills` is `C:/skills`
         host = host.lower().removeprefix("www.")
+        path = path.lower() if _SSH_ALIASES.get(host, host) in _HOSTS_THAT_IGNORE_CASE else path
         if host in _SSH_ALIASES:
             host = _SSH_ALIASES[host]
         elif port and port != _DEFAULT_PORTS.get(scheme):
             host = f"{host}:{port}"
-        path = path.lower() if host in _HOSTS_THAT_IGNORE_CASE else path
         return _without_suffix(f"{host}/{path.lstrip('/')}")
 
 
