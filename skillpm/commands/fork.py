@@ -44,7 +44,7 @@ def _unmanaged(plan: PlanBuilder, name: str, agent: str | None) -> dict[str, Cop
     """A skill that the lockfile does not list, by the folders that hold it. A link stands for what it leads to."""
     ws, found = plan.ws, {}
     for folder in [folder_of(ws, agent)] if agent else usual_folders(ws):
-        copy = Copy(ws, check_name(name), folder, None)
+        copy = plan.status(check_name(name)).copy_in(folder)
         copy.path = copy.path.resolve()
         if (copy.path / SKILL_MD).is_file() or (copy.started_from and copy.path.is_dir()):
             found[folder] = copy

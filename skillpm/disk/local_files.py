@@ -1,7 +1,6 @@
 """Local files: what the user keeps in a skill's folder for this machine alone, such as keys, logs and venvs."""
 
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,26 +13,17 @@ from skillpm.model.tree import SKILL_MD, File, Mode, Tree
 VENV_MARKER = "pyvenv.cfg"
 KEY_SEARCH_BYTES = 1 << 20  # how far into a file a key is looked for
 
-_ENV = re.compile(r"\.env(?:rc)?(?:\..*)?|.*\.env", re.IGNORECASE | re.DOTALL)
-_EXAMPLE = re.compile(r"(?:\A|[._-])(?:example|sample|template|dist)(?:\.env)?\Z", re.IGNORECASE)
-_KEY_NAME = re.compile(r"id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|.+\.(?:p8|p12|pfx|ppk|jks|keystore)", re.IGNORECASE)
-_BEGIN = rb"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
-_KEY_FILE = re.compile(rb"\s*(?:" + _BEGIN + rb"|PuTTY-User-Key-File-\d+:)")
-_KEY_IN_JSON = re.compile(rb'"(?:' + _BEGIN + rb"(?:\\r)?\\n|PuTTY-User-Key-File-\d+:)")
-# In other text the key's body must follow, or every page and script that mentions the first line would count.
-_KEY_IN_TEXT = re.compile(
-    _BEGIN + rb"(?:\s|\\[rn])*+(?:[\w-]+: [^\n\\]*+(?:\s|\\[rn])*+)*+[A-Za-z0-9+/]{40}"
-    rb"|Private-Lines: \d+(?:\s|\\[rn])*+[A-Za-z0-9+/]{40}"
-)
-
 
 class LocalRules:
     """Tells which of the files that were added to one skill are local. Git's files are read only once they matter."""
 
     def __init__(self, folder: Path, project: Path | None) -> None:
         """`project` is given where its `.gitignore` files and its git index count."""
-        self._folder = folder
-        self._project = project if project and folder.is_relative_to(project) else None
+        self._folder, self._given_project = folder, project
+
+    @lazy
+    def _project(self) -> Path | None:
+        return self._given_project if self._given_project and self._folder.is_relative_to(self._given_project) else None
 
     @lazy
     def _checkout(self) -> Path | None:
@@ -86,18 +76,9 @@ def is_secret(path: str, file: File) -> bool:
 
 
 def holds_secret(path: str, read: Callable[[], bytes]) -> bool:
-    name = path.rpartition("/")[2]
-    if name == SKILL_MD:
-        return False
-    if (_ENV.fullmatch(name) and not _EXAMPLE.search(name)) or _KEY_NAME.fullmatch(name):
-        return True
-    data = read()[:KEY_SEARCH_BYTES].removeprefix(b"\xef\xbb\xbf")
-    if name.lower().endswith(".key"):
-        return not data.startswith(b"PK\x03\x04")  # a Keynote presentation, which is a zip
-    if b"PRIVATE KEY" not in data and b"PuTTY-User-Key-File" not in data:
-        return False
-    is_json = data.lstrip().startswith((b"{", b"["))
-    return bool(_KEY_FILE.match(data) or (is_json and _KEY_IN_JSON.search(data)) or _KEY_IN_TEXT.search(data))
+    from skillpm.model import secrets  # its patterns take a while to compile, and a clean copy needs none
+
+    return secrets.holds_secret(path, lambda: read()[:KEY_SEARCH_BYTES])
 
 
 def _reader(file: File) -> Callable[[], bytes]:

@@ -75,6 +75,7 @@ class Scope:
         self.key = str(root) if is_project else "global"
         self.lockfile = root / LOCKFILE
         # Asked once for each skill, about a handful of folders.
+        self.private_folder = cache(self._private_folder)
         self.resolve, self.owner, self._show = cache(self._resolve), cache(self._owner), cache(self._show_folder)
 
     @classmethod
@@ -160,5 +161,5 @@ class Scope:
         """How a receipt in `folder` names this scope, in a way that holds in every clone."""
         return "/".join([".."] * len(folder.relative_to(self.root).parts) + [LOCKFILE]) if self.is_project else "global"
 
-    def private_folder(self, purpose: str, key: str = "") -> Path:
+    def _private_folder(self, purpose: str, key: str = "") -> Path:
         return data_folder() / purpose / sha256(os.fsencode(self.key + key)).hexdigest()[:12]

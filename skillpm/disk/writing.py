@@ -5,6 +5,7 @@ import shutil
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from skillpm.disk.reading import files_in_the_way
@@ -19,15 +20,21 @@ def require_replaceable(change: Change) -> None:
     """Fail one skill while it is planned, for what would otherwise fail the whole transaction."""
     # An entry is replaced by writing to its folder. Moving a folder elsewhere also writes to that folder itself.
     is_folder = change.before is not None and ITSELF not in change.before
-    for folder in (nearest_existing(change.area), nearest_existing(change.path.parent), *[change.path] * is_folder):
-        if not os.access(folder, os.W_OK | os.X_OK, effective_ids=os.access in os.supports_effective_ids):
-            raise SkillpmError(f"{folder}: Permission denied", _how_to_allow(folder))
+    for folder in (change.area, change.path.parent, *[change.path] * is_folder):
+        _require_writable(folder)
     if not change.whole and change.before is not None:
         blocking = files_in_the_way(change.path, change.before, change.after)
         if blocking:
             raise NeedsDecision(
                 f"The new content of {change.path} needs the place of your {quoted(blocking)}", "Move that away"
             )
+
+
+@cache  # hundreds of skills lie in one folder
+def _require_writable(folder: Path) -> None:
+    folder = nearest_existing(folder)
+    if not os.access(folder, os.W_OK | os.X_OK, effective_ids=os.access in os.supports_effective_ids):
+        raise SkillpmError(f"{folder}: Permission denied", _how_to_allow(folder))
 
 
 def _how_to_allow(folder: Path) -> str:

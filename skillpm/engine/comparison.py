@@ -4,6 +4,7 @@ Git's ids say that the source has not changed. They do not say that the lockfile
 anyone can edit those. So each machine compares the hashes once, and notes that it did.
 """
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from skillpm.engine.workspace import Workspace
@@ -19,10 +20,16 @@ def comparison_memo(entry: Entry) -> list[object]:
     return [entry.pin.commit, entry.pin.tree_id, fingerprint(entry.pin), *entry.needs]
 
 
+@cache  # several steps of one update ask
 def was_compared(ws: Workspace, name: str, upstream: "UpstreamSkill") -> bool:
     entry = ws.entries.get(name)
     is_unchanged = entry and upstream.is_unchanged_from(entry.pin)
-    return bool(entry and is_unchanged and ws.store.memo(Memo.COMPARED, name) == comparison_memo(entry))
+    return bool(entry and is_unchanged and _comparisons(ws).get(name) == comparison_memo(entry))
+
+
+@cache
+def _comparisons(ws: Workspace) -> dict[str, object]:
+    return ws.store.memos(Memo.COMPARED)
 
 
 def has_same_content(ws: Workspace, name: str, upstream: "UpstreamSkill") -> bool:

@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from skillpm.disk.places import RECEIPTS
+from skillpm.disk.places import RECEIPTS, Scope
 from skillpm.disk.reading import Folder, read_file, read_folder, read_tree
-from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision, quoted
 from skillpm.git.project import conflict_sides
 from skillpm.lazy import lazy
@@ -19,10 +18,16 @@ _GIT_MARKER = b"<<<<<<< "
 class Copy:
     """Nothing is read until it is asked for, and then only once."""
 
-    def __init__(self, ws: Workspace, name: str, folder: str, locked: Pin | None, *, parked: bool = False) -> None:
-        """A global skill that is disabled lies parked in skillpm's own data, with its edits."""
-        self._scope, self.name, self.folder, self.locked, self.parked = ws.scope, name, folder, locked, parked
-        self.home = ws.scope.private_folder("disabled", folder) if parked else ws.scope.resolve(folder)
+    def __init__(self, scope: Scope, name: str, folder: str, home: Path, locked: Pin | None, *, parked: bool) -> None:
+        """`folder` is its skills folder as the lockfile spells it, and `home` is the real folder that holds it."""
+        self._scope, self.name, self.folder, self.home, self.locked, self.parked = (
+            scope,
+            name,
+            folder,
+            home,
+            locked,
+            parked,
+        )
         self.path = self.home / name
         self.like: Tree = locked.expected if locked else {}  # files that count even if they look like litter
 

@@ -61,8 +61,13 @@ class SkillStatus:
         self.blobs = BlobReader(ws, name, lambda: (copy.by_digest for copy in [*self.copies, *self._known.values()]))
 
     def copy_in(self, folder: str, *, parked: bool = False) -> Copy:
-        copy = Copy(self.ws, self.name, folder, self.entry and self.entry.pin, parked=parked)
-        return self._known.setdefault(copy.home, copy)
+        """A global skill that is disabled lies parked in skillpm's own data, with its edits."""
+        home = self.ws.scope.private_folder("disabled", folder) if parked else self.ws.scope.resolve(folder)
+        if home not in self._known:
+            self._known[home] = Copy(
+                self.ws.scope, self.name, folder, home, self.entry and self.entry.pin, parked=parked
+            )
+        return self._known[home]
 
     def places(self, entry: Entry | None) -> list[Copy]:
         """Where the copies of `entry` belong. Only the global scope keeps those of a disabled skill."""
@@ -176,7 +181,7 @@ class SkillStatus:
         """Every way in which the disk departs from the lockfile, or the lockfile from its patches."""
         assert self.entry is not None
         found: list[tuple[Path, str]] = []
-        for copy in self.places(self.entry._replace(disabled=False)):
+        for copy in self.places(self.entry._replace(disabled=False)) if self.entry.disabled else self.copies:
             if self.entry.disabled:
                 found += [(copy.path, "not-disabled")] if copy.tree else []
             elif not copy.on_disk or ITSELF in copy.tree:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -275,12 +276,14 @@ def _source_text(source: Source) -> str:
     return source.location if source.is_url else f"{source.kind}::{source.location}"
 
 
+@cache
 def _place(text: str) -> str:
     if re.search("[\0\ud800-\udfff]", text):
         raise ValueError(f"`{text}` cannot be a path or a URL")
     return text
 
 
+@cache
 def _parse_source(text: str) -> Source:
     kind, separator, location = _place(text).partition("::")
     return Source(Kind(kind), location) if separator and kind.isalpha() else Source(Kind.GIT, text)

@@ -41,6 +41,7 @@ def name_fault(name: str) -> str | None:
     return f"has a name over {limits.NAME_BYTES} bytes" if len(name.encode()) > limits.NAME_BYTES else None
 
 
+@cache
 def path_fault(path: str) -> str | None:
     names = path.split("/")
     if len(names) > limits.PATH_DEPTH:
@@ -64,9 +65,8 @@ def collisions(paths: Iterable[str]) -> list[tuple[str, str]]:
     """Pairs that cannot exist side by side: equal but for case, or a file where the other needs a folder."""
     files: dict[str, str] = {}
     found = [(first, path) for path in paths if (first := files.setdefault(fold(path), path)) != path]
-    return found + [
-        (files[above], path) for folded, path in files.items() for above in parents(folded) if above in files
-    ]
+    nested = ((folded, path) for folded, path in files.items() if "/" in folded or "" in files)
+    return found + [(files[above], path) for folded, path in nested for above in parents(folded) if above in files]
 
 
 def check_paths(paths: Iterable[str], hint: str) -> None:
