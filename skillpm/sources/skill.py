@@ -125,14 +125,22 @@ class UpstreamSkill:
         return list({sibling.origin: sibling for _, sibling in self._links if sibling}.values())
 
     @property
+    def local_file_warnings(self) -> list[str]:
+        """The part of `warnings` that every update repeats, because the user may expect those files to arrive."""
+        if not self._shareable:
+            return []
+        self._content.listing(self.origin.path)  # listing the skill is what finds them
+        local = self._shareable.left_out
+        return [f"Left out local files, which stay where they are: {quoted(local, 20)}"] if local else []
+
+    @property
     def warnings(self) -> list[str]:
         found = list(map(str, self.skill.faults))
         found += [
             f"`{path}` is a link to nothing, and was left out"
             for path in self._content.listing(self.origin.path).dangling
         ]
-        if self._shareable and (local := self._shareable.left_out):
-            found.append(f"Left out local files, which stay where they are: {quoted(local, 20)}")
+        found += self.local_file_warnings
         found += [f"`{path}` will load as a skill too" for path in self.tree if path.endswith(f"/{SKILL_MD}")]
         broken = {link.target: link for link, sibling in reversed(self._links) if link.clickable and not sibling}
         for link in sorted(broken.values()):
