@@ -35,10 +35,9 @@ def changing(ws: Workspace, *, preview: bool = False) -> Iterator["PlanBuilder"]
     with journal.locked():
         ws.start_writing()
         plan = PlanBuilder(ws, dry_run=False)
-        if transaction.recover(ws.store):
-            plan.warnings.append("Recovered from an earlier change that was interrupted")
+        plan.warnings += transaction.recover(ws.store)
         yield plan
-        transaction.apply(plan.build(), ws.scope.key, ws.store)
+        plan.warnings += transaction.apply(plan.build(), ws.scope.key, ws.store)
     if ws.scope.is_project:
         changed = {name: plan.entries[name] for name in plan.changed_entries if name in plan.entries}
         plan.warnings += dropped_by_git(ws.scope, changed)

@@ -150,7 +150,7 @@ def take(planned: Target, upstream: "UpstreamSkill", allowed: Allowed) -> Target
         warnings.append("the lockfile's hashes were not those of its commit; check who changed them")
     moved = was.origin and was.origin.path != upstream.origin.path and not allowed.force
     notes = [f"moved from {was.origin.path} to {upstream.origin.path}"] if was.origin and moved else []
-    return target._replace(warnings=warnings, notes=notes)
+    return target._replace(warnings=[*upstream.local_file_warnings, *warnings], notes=notes)
 
 
 def _needs(planned: Target, upstream: "UpstreamSkill") -> tuple[str, ...]:

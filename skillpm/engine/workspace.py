@@ -78,7 +78,9 @@ class Workspace(ExitStack):
 
     @lazy
     def entries(self) -> Entries:
-        return parse_lockfile(self.lockfile_content.read(), self.lock_name) if self.lockfile_content else {}
+        entries = parse_lockfile(self.lockfile_content.read(), self.lock_name) if self.lockfile_content else {}
+        self.scope.check_folders(folder for entry in entries.values() for folder in entry.folders)
+        return entries
 
     @property
     def has_conflicted_lockfile(self) -> bool:
