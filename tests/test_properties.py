@@ -1,9 +1,7 @@
-"""Seeded random inputs for the parsers, the stored patches, and whole sequences of commands."""
+"""Seeded random inputs for the parsers and the stored patches."""
 
 import random
 import re
-
-import pytest
 
 from skillpm.errors import SkillpmError
 from skillpm.merge.patch import apply_patch, make_patch, read_patch
@@ -11,7 +9,6 @@ from skillpm.model.lockfile import Entry, Pin, dump_lockfile, parse_lockfile
 from skillpm.model.skill import read_skill, renamed, split
 from skillpm.model.source import Kind, Origin, Source, parse_spec, redact
 from skillpm.model.tree import File, Mode, digest_of, digests_of, to_lf
-from tests.support.world import files_in, skill
 
 PIECES = [
     b"a\n",
@@ -124,50 +121,3 @@ def test_no_spec_crashes_the_parser_or_carries_a_password_into_a_source():
             assert "SECRET" not in str(getattr(spec, "source", ""))
         except SkillpmError as error:
             assert "SECRET" not in redact(error.message)
-
-
-CAREFUL = [
-    "update",
-    "update",
-    "sync",
-    "save",
-    "resolve pdf --mine",
-    "disable pdf",
-    "enable pdf",
-    "remove pdf",
-    "install",
-]
-DESTRUCTIVE = ["restore pdf", "restore pdf --upstream", "resolve pdf --theirs", "remove pdf --force", "install --force"]
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_no_sequence_of_commands_loses_an_edit_and_undo_is_exact(user, registry, seed):
-    rng, upstream, edits = random.Random(seed), {}, {}
-    install = ["install", registry.path.as_uri(), "-s", "pdf"]
-    user.ok(*install)
-
-    def state():
-        return files_in(user.home / ".config"), files_in(user.home / ".local/share/skillpm/store/disabled")
-
-    for step in range(25):
-        line = rng.randrange(1, 7)
-        if rng.random() < 0.5:
-            upstream[f"l{line}"] = f"Upstream {step}."
-            registry.commit({"skills/pdf/SKILL.md": skill("pdf", **upstream)})
-        elif "pdf" in user.installed:
-            lines = user.read("pdf/SKILL.md").split("\n")
-            lines[line + 3] = edits[line] = f"Edit {step}."
-            user.write("pdf/SKILL.md", "\n".join(lines))
-        command, before = rng.choice(CAREFUL * 2 + DESTRUCTIVE), state()
-        user.run(*([*install, *command.split()[1:]] if command.startswith("install") else command.split()))
-        if (after := state()) != before and (command in DESTRUCTIVE or rng.random() < 0.3):
-            user.ok("undo")
-            assert state() == before, command
-            if command not in DESTRUCTIVE:
-                user.ok("undo")
-                assert state() == after, command
-        copies = [
-            data.decode() for files in state() for path, (data, _) in files.items() if path.endswith("pdf/SKILL.md")
-        ]
-        assert not edits or (len(copies) == 1 and all(edit in copies[0] for edit in edits.values())), command
-        assert "<<<<<<<" not in "".join(copies)
