@@ -10,7 +10,7 @@ from skillpm.git.project import conflict_sides
 from skillpm.lazy import lazy
 from skillpm.model.lockfile import Entry, Pin, Receipt, dump_receipt, parse_receipt
 from skillpm.model.paths import is_litter
-from skillpm.model.tree import Difference, File, Tree, differences, same
+from skillpm.model.tree import SKILL_MD, Difference, File, Tree, differences, same
 
 _GIT_MARKER = b"<<<<<<< "
 
@@ -102,11 +102,17 @@ class Copy:
     def _has_conflicted_receipt(self) -> bool:
         return not self.receipt and self.receipt_file is not None and _GIT_MARKER in self.receipt_file.read()
 
+    @property
+    def is_missing(self) -> bool:
+        """Also if only unedited remains are left, as when git merges one branch's removal with another's update."""
+        base = self.started_from.expected if self.tree and SKILL_MD not in self.tree and self.started_from else {}
+        return not self.tree or (SKILL_MD in base and all(same(file, base.get(p)) for p, file in self.tree.items()))
+
     @lazy
     def edits(self) -> list[Difference]:
         """Unsaved edits. Without a base, every difference from the locked version may be one."""
         base = self.base or self.locked
-        found = differences(base.expected if base else {}, self.tree) if self.tree else []
+        found = differences(base.expected if base else {}, self.tree) if not self.is_missing else []
         return [difference for difference in found if difference.path not in self.gits_conflicts]
 
     @lazy

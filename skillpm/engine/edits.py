@@ -54,7 +54,7 @@ def _edited_copies(skill: SkillStatus, agent: str | None) -> list[Copy]:
     winner = scope.resolve(folder_of(skill.ws, agent)) if agent else None
     if agent and all(scope.resolve(copy.folder) != winner for copy in skill.copies):
         raise SkillpmError(f"`{skill.name}` has no copy for `{agent}`", f"See {scope.command('info', skill.name)}")
-    edited = [copy for copy in skill.copies if copy.edits or (copy.tree and copy.base != copy.locked)]
+    edited = [copy for copy in skill.copies if copy.edits or (not copy.is_missing and copy.base != copy.locked)]
     for copy in edited:
         skill.require_record(copy)
     return sorted(edited, key=lambda copy: scope.resolve(copy.folder) != winner)

@@ -19,7 +19,7 @@ from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.hosts.loading import reserved
 from skillpm.model.change import Change, file_change
 from skillpm.model.lockfile import Entry, Pin
-from skillpm.model.tree import File, Tree, differences, same
+from skillpm.model.tree import SKILL_MD, File, Tree, differences, same
 
 
 class SkillPlan(NamedTuple):
@@ -117,7 +117,8 @@ def _carry_unsaved_edits(
         if copy.edits and copy not in target.contents:
             skill.require_record(copy)
             save, restore = (skill.ws.scope.command(verb, skill.name) for verb in ("save", "restore"))
-            copy.require_unedited(f"Record them with {save}, or drop them with {restore}")
+            can_be_saved = (SKILL_MD, "missing") not in copy.edits
+            copy.require_unedited(f"Drop them with {restore}" + f", or record them with {save}" * can_be_saved)
     return contents | dict(target.contents)
 
 
@@ -125,7 +126,7 @@ def _merge_copy(target: Target, copy: Copy, saved: _Saved, answers: Answers) -> 
     """The copy's base and the wanted version are two sides of the merge, and the folder gives the user's side."""
     assert saved.entry is not None
     wanted, old = saved.entry.pin.expected, saved.old_pin
-    if not copy.tree:
+    if copy.is_missing:
         return wanted
     if not differences(wanted, copy.tree) and not copy.belongs_elsewhere:
         return copy.tree if copy.base in (None, saved.entry.pin) else wanted

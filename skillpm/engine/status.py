@@ -213,7 +213,7 @@ class SkillStatus:
             return State.OUT_OF_SYNC
         if self.entry.disabled:
             return State.DISABLED
-        if any(not copy.tree for copy in odd):
+        if any(copy.is_missing for copy in odd):
             return State.MISSING
         return State.EDITED if edited else State.SAVED if pin.edit_patch else State.CLEAN
 
