@@ -28,7 +28,12 @@ def run(place, *arguments):
         dropped = _check_no_edit_is_lost(arguments, result, before, after)
         if dropped or world.rng.random() < 0.1:
             _check_undo_is_exact(place, before, after)
-        world.withdrawn |= before.edits_in_patches - after.edits_in_patches
+        world.withdrawn |= dropped | (before.edits_in_patches - after.edits_in_patches)
+        # A saved edit that lost against an unsaved one stays in its patch only until the next `save`.
+        left_the_copies = before.edits_in_copies - after.edits_in_copies
+        world.withdrawn |= {edit for edit in left_the_copies if _was_told_to_drop(world, arguments, edit)}
+    if verb == "install" and result.exit_code == 1:
+        place.held_back_pins.add(arguments[arguments.index("--ref") + 1] if "--ref" in arguments else None)
     if result.exit_code == 0 and verb in ("sync", "update", "verify"):
         named = [word for word in arguments[1:] if not word.startswith("-")]
         _check_upstream_arrived(verb, named, after)
@@ -71,6 +76,8 @@ def _check_pins_stay(verb, before, after):
         return
     for name in sorted(before.entries.keys() & after.entries.keys()):
         old, new = before.entries[name], after.entries[name]
+        if verb == "resolve" and new.get("asked") in before.place.held_back_pins:
+            continue
         if not old.get("shared") and old.get("asked") != new.get("asked"):
             raise Fault("a pin changed", f"{verb} took {name} from {old.get('asked')} to {new.get('asked')}")
 
@@ -84,6 +91,19 @@ def _check_links_survive_removal(arguments, before, after):
                 target = path.parent / sibling
                 if sibling not in arguments and target in before.copies and target not in after.copies:
                     raise Fault("a needed folder was removed", f"{path} links to {sibling}")
+
+
+def check_update_leaves_out(place, removed):
+    """A sibling that the user has just removed comes back only with a link that is new."""
+    before = place.look()
+    run(place, "update", *place.option)
+    after = place.look()
+    if removed in after.entries and set(after.users_of(removed)) <= _linking_to(removed, before):
+        raise Fault("a removed sibling came back", removed)
+
+
+def _linking_to(sibling, snapshot):
+    return {path.name for path, files in snapshot.copies.items() if f"(../{sibling}/" in text_of(files)}
 
 
 def _check_no_edit_is_lost(arguments, result, before, after):
@@ -139,7 +159,7 @@ def _check_upstream_arrived(verb, named, after):
             continue
         family = family_of(entry["path"])
         locked = upstream.marks_at(entry["commit"], family)
-        if verb == "update" and _must_be_newest(name, after.entries):
+        if verb == "update" and _must_be_newest(name, after):
             newest = upstream.newest_allowed(entry.get("asked"))
             if locked != upstream.marks_at(newest, family):
                 raise Fault("update stopped short", f"{name} is at {entry['commit'][:7]}, not {newest[:7]}")
@@ -148,11 +168,11 @@ def _check_upstream_arrived(verb, named, after):
                 raise Fault("upstream's change is missing", f"{path} lacks {sorted(missing)} after {verb}")
 
 
-def _must_be_newest(name, entries):
+def _must_be_newest(name, snapshot):
     """A shared folder moves with the skills that link to it, so any of them that stays behind may hold it."""
-    if not entries[name].get("shared"):
+    if not snapshot.entries[name].get("shared"):
         return True
-    users = [entry for entry in entries.values() if name in entry.get("needs", ())]
+    users = [snapshot.entries[user] for user in snapshot.users_of(name)]
     return users and not any(entry.keys() & {"asked", "fork_of", "disabled", "shared"} for entry in users)
 
 
@@ -177,7 +197,8 @@ def _check_a_fresh_clone_matches(original):
     wanted, found = _locked_files(original), _locked_files(fresh.look())
     wrong = sorted(path for path in {*wanted, *found} if wanted.get(path) != found.get(path))
     # A committed folder that the lockfile does not list may need a decision, and `verify` only warns of it.
-    has_unlisted = with_skills and any(path.name not in original.entries for path in original.copies)
+    listed = {path for name in original.entries for path in original.locked_copies(name)}
+    has_unlisted = with_skills and listed != original.copies.keys()
     if wrong or result.exit_code > has_unlisted:
         raise Fault("verify passes but a fresh clone differs", f"sync exits {result.exit_code}; {wrong}")
 

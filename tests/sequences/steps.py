@@ -3,7 +3,7 @@
 import shutil
 
 from tests.sequences import hints, teamwork
-from tests.sequences.invariants import run
+from tests.sequences.invariants import check_update_leaves_out, run
 from tests.sequences.lines import is_upstream, marks_in
 from tests.sequences.upstream import RANGE, SHARED, family_of
 from tests.sequences.world import AGENTS
@@ -154,6 +154,14 @@ def remove(place):
     _command(place, "remove", _a_locked_name(place), *one_copy, *_sometimes(place, 0.3, "--force"))
 
 
+def remove_a_sibling_and_update(place):
+    now = place.look()
+    if siblings := [name for name in now.entries if now.users_of(name)]:
+        name = place.world.rng.choice(siblings)
+        if run(place, "remove", name, *place.option).exit_code == 0:
+            check_update_leaves_out(place, name)
+
+
 def enable_or_disable(place):
     disabled = [name for name, entry in place.look().entries.items() if entry.get("disabled")]
     _command(place, *(("enable", disabled[0]) if disabled else ("disable", _a_locked_name(place))))
@@ -199,6 +207,7 @@ _ANYWHERE = {
     verify: 4,
     restore: 2,
     remove: 2,
+    remove_a_sibling_and_update: 1,
     enable_or_disable: 2,
     fork: 1,
     fork_a_handmade_skill: 0.5,

@@ -68,6 +68,9 @@ def _merge(place, *arguments):
             place.note(f"settles git's conflict in {path}")
             path.write_text(place.world.marks.settle(path.read_text(), newest=True))
     if conflicted:
+        if place.world.rng.random() < 0.1:
+            # Too early: this takes the two sides out of git's index, and leaves only the markers.
+            _logged_git(place, "add", "-A")
         reach_a_passing_verify(place, ("sync",), run(place, "sync"))
         commit(place)
     return bool(conflicted)

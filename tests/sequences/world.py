@@ -76,6 +76,7 @@ class Place:
         opencode = self.project / ".agents/skills" if is_project else home / ".config/opencode/skills"
         self.folders = (opencode, (self.project if is_project else home) / ".claude/skills")
         self.option = [] if is_project else ["-g"]
+        self.held_back_pins = set()  # what each `install` that was held back asked for, which `resolve` may finish
 
     def note(self, text):
         self.world.note(f"{self.machine.name}: {text}")
@@ -132,24 +133,47 @@ class Snapshot:
 
     @cached_property
     def edits_in_patches(self):
-        return _edits("\n".join(re.findall(r"^\+.*", text_of(self.patches), re.MULTILINE)))
+        return _edits_added_by(self.patches)
+
+    @cached_property
+    def listed_patches(self):
+        """Without those that git left behind when it took the lockfile back, which nothing applies."""
+        if self.entries is None:
+            return self.patches
+        listed = {
+            f"{name}.{kind}.patch"
+            for name, entry in self.entries.items()
+            for kind in ("edit", "content")
+            if f"{kind}_patch" in entry
+        }
+        return {name: text for name, text in self.patches.items() if name in listed}
 
     @property
     def edits(self):
-        return self.edits_in_copies | self.edits_in_patches
+        return self.edits_in_copies | _edits_added_by(self.listed_patches)
 
     @property
     def content(self):
         """All that `undo` has to put back. Receipts are skillpm's own notes, which later steps put to the test."""
-        return {"lockfile": self.entries, "patches": self.patches, "disabled": self.disabled, **self.copies}
+        return {"lockfile": self.entries, "patches": self.listed_patches, "disabled": self.disabled, **self.copies}
+
+    def users_of(self, name):
+        return [
+            user
+            for user, entry in self.entries.items()
+            if name in entry.get("needs", ()) and name not in entry.get("without", ())
+        ]
 
     def locked_copies(self, name):
-        """The copies of a locked skill. A shared folder need not list its folders, so then it is every copy."""
-        place = self.place
-        listed = self.entries[name].get("folders")
-        folders = [place.root / folder.replace("~", str(place.user.home)) for folder in listed or ()] or place.folders
-        paths = {folder.resolve() / name for folder in folders}
+        paths = {folder / name for folder in self._folders_of(name, set())}
         return {path: files for path, files in self.copies.items() if path in paths}
+
+    def _folders_of(self, name, seen):
+        """A shared folder lies wherever the skills that link to it do."""
+        place, seen = self.place, seen | {name}
+        if listed := self.entries[name].get("folders"):
+            return {(place.root / folder.replace("~", str(place.user.home))).resolve() for folder in listed}
+        return {folder for user in self.users_of(name) if user not in seen for folder in self._folders_of(user, seen)}
 
 
 def text_of(files):
@@ -172,6 +196,10 @@ def _read(path):
             return file.read().decode()
     except FileNotFoundError:
         return None
+
+
+def _edits_added_by(patches):
+    return _edits("\n".join(re.findall(r"^\+.*", text_of(patches), re.MULTILINE)))
 
 
 def _edits(text):
