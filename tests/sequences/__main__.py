@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 import time
+import traceback
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -46,8 +47,7 @@ def _play_seed(seed, *, steps, replay):
     except Fault as fault:
         return f"seed {seed}: {fault}".replace(f"{root}/", "")
     except Exception as error:
-        error.add_note(f"The test itself failed, on seed {seed}")
-        raise
+        return f"seed {seed}: the test itself failed\n{''.join(traceback.format_exception(error))}"
     finally:
         if replay:
             print("\n".join(world.log).replace(f"{root}/", ""), f"The files are in {root}", sep="\n", flush=True)

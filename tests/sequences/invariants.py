@@ -29,9 +29,8 @@ def run(place, *arguments):
         if dropped or world.rng.random() < 0.1:
             _check_undo_is_exact(place, before, after)
         world.withdrawn |= dropped | (before.edits_in_patches - after.edits_in_patches)
-        # A saved edit that lost against an unsaved one stays in its patch only until the next `save`.
-        left_the_copies = before.edits_in_copies - after.edits_in_copies
-        world.withdrawn |= {edit for edit in left_the_copies if _was_told_to_drop(world, arguments, edit)}
+    if verb == "resolve" and "--mine" in arguments:
+        world.overwritten |= _outvoted_edits(after)
     if verb == "install" and result.exit_code == 1:
         place.held_back_pins.add(arguments[arguments.index("--ref") + 1] if "--ref" in arguments else None)
     if result.exit_code == 0 and verb in ("sync", "update", "verify"):
@@ -40,6 +39,16 @@ def run(place, *arguments):
         if verb == "verify" and not named:
             _check_a_fresh_clone_matches(after)
     return result
+
+
+def _outvoted_edits(snapshot):
+    """Saved edits against which a copy kept its own. They stay in their patch only until the next `save`."""
+    slot_of, outvoted = snapshot.place.world.marks.slot_of, set()
+    for files in snapshot.copies.values():
+        kept = marks_in(text_of(files)) & snapshot.edits_in_copies
+        slots = {slot_of[edit] for edit in kept}
+        outvoted |= {edit for edit in snapshot.edits_in_patches - kept if slot_of[edit] in slots}
+    return outvoted
 
 
 def _check_skills_are_whole(before, after):

@@ -65,8 +65,9 @@ def _merge(place, *arguments):
         failed = _logged_git(place, *arguments).returncode
         conflicted = place.git("diff", "--name-only", "--diff-filter=U").stdout.split() if failed else []
         for path in (place.project / name for name in conflicted if re.search(r"/skills/\w", name)):
-            place.note(f"settles git's conflict in {path}")
-            path.write_text(place.world.marks.settle(path.read_text(), newest=True))
+            if path.exists():
+                place.note(f"settles git's conflict in {path}")
+                path.write_text(place.world.marks.settle(path.read_text(), newest=True))
     if conflicted:
         if place.world.rng.random() < 0.1:
             # Too early: this takes the two sides out of git's index, and leaves only the markers.

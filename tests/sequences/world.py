@@ -13,13 +13,7 @@ from tests.sequences.upstream import Upstream
 from tests.support.world import User
 
 AGENTS = ("opencode", "claude-code")
-_GIT_SETTINGS = {
-    "gc.auto": "0",
-    "maintenance.auto": "false",
-    "init.templateDir": "",
-    # Git would take a fork for a renamed skill, and merge one skill's changes into the other.
-    "merge.renames": "false",
-}
+_GIT_SETTINGS = "[gc]\nauto = 0\n[maintenance]\nauto = false\n[init]\ntemplateDir =\n"
 
 
 class Fault(AssertionError):
@@ -43,9 +37,8 @@ class World:
         self.reproduced = set()  # states that a fresh clone has already been tried on
         self._clock = 1_700_000_000
         self._git_user = User(root / "git-home")
-        settings = {**_GIT_SETTINGS, "merge.conflictStyle": self.rng.choice(["merge", "diff3"])}
-        lines = ("[{}]\n{} = {}\n".format(*key.split("."), value) for key, value in settings.items())
-        (self._git_user.home / ".gitconfig").write_text("".join(lines))
+        style = self.rng.choice(["merge", "diff3"])
+        (self._git_user.home / ".gitconfig").write_text(f"{_GIT_SETTINGS}[merge]\nconflictStyle = {style}\n")
         self.upstream = Upstream(self)
         self.clones = [Place(self, root / person, is_project=True) for person in ("a", "b")]
         self.global_scope = Place(self, root / "a", is_project=False)
