@@ -72,9 +72,10 @@ class _Host:
             for folder in map(self._scope.resolve, entry.folders)
             if folder in self._folders and not entry.disabled
         }
-        names |= {
-            seen.file.parent: seen.name for seen in seen_by(self._agent, self._project, names) if not seen.dropped
-        }
+        # A skill that this install moves to its new name still lies in its old folder.
+        moved = [path.with_name(old) for path in names if (old := self._entries[path.name].former_name)]
+        others = seen_by(self._agent, self._project, [*names, *moved])
+        names |= {seen.file.parent: seen.name for seen in others if not seen.dropped}
         places: dict[str, set[Path]] = {}
         for path, identity in names.items():
             places.setdefault(identity, set()).add(path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from skillpm.disk.places import real
+from skillpm.disk.places import real, show_path
 from skillpm.engine.copies import Copy
 from skillpm.engine.folders import named_folders, usual_folders
 from skillpm.engine.links import prune_unused, warn_of_dead_links
@@ -45,7 +45,9 @@ def _target(skill: SkillStatus, folders: Sequence[str], strays: Sequence[Copy], 
         rest = entry if staying == entry.folders else entry._replace(folders=staying, shared=False) if staying else None
         copies += [copy for copy in skill.copies if copy.folder not in staying]
     if not force:
-        drop = ws.scope.command("remove", name, *(word for folder in places for word in ("--dir", folder)), "--force")
+        drop = ws.scope.command(
+            "remove", name, *(word for folder in places for word in ("--dir", show_path(folder))), "--force"
+        )
         hint = f"{drop} removes it anyway, and moves the edits into history"
         for copy in copies:
             copy.require_unedited(hint)

@@ -10,6 +10,7 @@ from skillpm.engine.links import prune_unused, shared_folders, warn_of_dead_link
 from skillpm.engine.outcome import Report, Status
 from skillpm.engine.plan import PlanBuilder, changing
 from skillpm.engine.reconcile import reconcile
+from skillpm.engine.strays import as_locked, strays_by_skill
 from skillpm.engine.target import Allowed, Target, update_target
 from skillpm.engine.work_copy import WorkCopy
 from skillpm.engine.workspace import Workspace
@@ -45,7 +46,7 @@ def resolve(ws: Workspace, given: str, decision: Decision) -> Report:
         decision = decision._replace(done=False)
     with changing(ws) as plan:
         name, _ = ws.entry(given)
-        targets = [plan.target_of(name)] if repair else _held_back(plan, name, decision)
+        targets = [as_locked(plan, name, strays_by_skill(plan))] if repair else _held_back(plan, name, decision)
         work_copy = _settle(plan, name, targets, decision)
         if not work_copy:
             _release_those_waiting(plan, name)
@@ -70,7 +71,7 @@ def _held_back(plan: PlanBuilder, name: str, decision: Decision) -> Sequence[Tar
 
 
 def _attempts(plan: PlanBuilder, name: str) -> Iterator[Sequence[Target]]:
-    yield [plan.target_of(linked) for linked in (name, *shared_folders(plan, name))]
+    yield [as_locked(plan, name, strays_by_skill(plan)), *map(plan.target_of, shared_folders(plan, name))]
     from skillpm.engine.upstream import check_upstream
 
     upstream = check_upstream(plan.ws, {name: plan.entries[name]})[name]
@@ -89,7 +90,7 @@ def _targets_of(plan: PlanBuilder, hold: Sequence[Held]) -> list[Target]:
         if wanted is None:
             targets.append(Target(skill, None, discard=True, status=Status.RENAMED))
         elif version_key(wanted) != version_key(now):
-            entry = (now or wanted)._replace(pin=wanted.pin, needs=wanted.needs)
+            entry = (now or wanted)._replace(pin=wanted.pin, needs=wanted.needs, former_name=wanted.former_name)
             targets.append(Target(skill, entry, replaces=plan.status(installed_as) if installed_as != name else None))
         elif not targets:
             targets.append(plan.target_of(name))
@@ -108,7 +109,7 @@ def _settle(plan: PlanBuilder, name: str, targets: Sequence[Target], decision: D
     agent = decision.agent or agent
     overruled: dict[Path, Tree] = {}
     for target in targets:
-        if target.copies is None and _conflict([target]):
+        if target.copies != () and _conflict([target]):
             overruled |= overruled_copies(target.before, agent)
     answers = Answers(lambda: known, decision.side, overruled)
     conflicts = plan.reach(*targets, answers=answers)

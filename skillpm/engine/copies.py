@@ -6,13 +6,10 @@ from pathlib import Path
 from skillpm.disk.places import RECEIPTS, Scope
 from skillpm.disk.reading import Folder, read_file, read_folder, read_tree
 from skillpm.errors import NeedsDecision, quoted
-from skillpm.git.project import conflict_sides
 from skillpm.lazy import lazy
-from skillpm.model.lockfile import Entry, Pin, Receipt, dump_receipt, parse_receipt
+from skillpm.model.lockfile import Entry, Pin, Receipt, dump_receipt, has_markers, parse_receipt
 from skillpm.model.paths import is_litter
 from skillpm.model.tree import SKILL_MD, Difference, File, Tree, differences, same
-
-_GIT_MARKER = b"<<<<<<< "
 
 
 class Copy:
@@ -95,12 +92,12 @@ class Copy:
         """The version that its edits were made on, if that is known."""
         if self.locked and not differences(self.locked.expected, self.tree):
             return None if self.belongs_elsewhere else self.locked
-        # Where git merged two branches' receipts into a conflict, it merged their copies as it did their lockfiles.
-        return self.locked if self._has_conflicted_receipt else self.started_from
+        return self.locked if self.was_merged_by_git else self.started_from
 
     @property
-    def _has_conflicted_receipt(self) -> bool:
-        return not self.receipt and self.receipt_file is not None and _GIT_MARKER in self.receipt_file.read()
+    def was_merged_by_git(self) -> bool:
+        """Whether two branches changed it. Its receipt is one line, so git then always leaves markers in that."""
+        return not self.receipt and self.receipt_file is not None and has_markers(self.receipt_file.read())
 
     @property
     def is_missing(self) -> bool:
@@ -112,25 +109,7 @@ class Copy:
     def edits(self) -> list[Difference]:
         """Unsaved edits. Without a base, every difference from the locked version may be one."""
         base = self.base or self.locked
-        found = differences(base.expected if base else {}, self.tree) if not self.is_missing else []
-        return [difference for difference in found if difference.path not in self.gits_conflicts]
-
-    @lazy
-    def gits_conflicts(self) -> set[str]:
-        """Files in which git left markers between two locked versions. They are no edits, and `sync` merges them."""
-        return set(filter(self._is_gits_conflict, self.tree)) if self._has_conflicted_receipt else set()
-
-    def _is_gits_conflict(self, path: str) -> bool:
-        if _GIT_MARKER not in self.tree[path].read():
-            return False
-        texts, receipts = conflict_sides(self.path / path), conflict_sides(self.receipt_path)
-        if not texts or not receipts:
-            return False
-        sides = zip(
-            texts[1:], (parse_receipt(self.name, data, self.receipt_path) for data in receipts[1:]), strict=True
-        )
-        files = ((text, receipt and receipt.pin.expected.get(path)) for text, receipt in sides)
-        return all(file and same(File.of(text, file.mode), file) for text, file in files)
+        return [] if self.is_missing else differences(base.expected if base else {}, self.tree)
 
     def has_unlisted_patch(self, kind: str) -> bool:
         """Whether the patch that its receipt names is still there, although the lockfile does not name it.

@@ -1,24 +1,21 @@
 """Repairing a lockfile in which git left conflict markers. It is merged again, skill by skill."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from skillpm.engine.blobs import base_of
+from skillpm.engine.outcome import Status
 from skillpm.engine.plan import PlanBuilder, changing
 from skillpm.engine.saved_edits import Edit, true_edit
 from skillpm.engine.status import SkillStatus
-from skillpm.engine.target import Target
+from skillpm.engine.target import Target, entry_only
 from skillpm.engine.workspace import Workspace
-from skillpm.git.project import conflict_sides
+from skillpm.git.project import sides_of_markers
 from skillpm.git.repository import MissingCommit
 from skillpm.merge.pieces import changed
 from skillpm.merge.tree import merge_trees
 from skillpm.model.lockfile import Entry, Pin, derive_folders, entry_to_json, parse_lockfile
 from skillpm.model.record import Memo
-from skillpm.model.tree import to_lf
-
-_CONFLICT = re.compile(rb"^<{7}.*?\n(.*?)(?:^\|{7}.*?\n(.*?))?^={7}.*?\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
 
 
 @contextmanager
@@ -37,50 +34,59 @@ def repairing_lockfile(ws: Workspace) -> Iterator[tuple[PlanBuilder, dict[str, T
 def _merge_lockfile(ws: Workspace) -> dict[str, Target]:
     """Gives the workspace the merged entries."""
     assert ws.lockfile_content is not None
-    # Git's index knows the common ancestor, which the markers usually do not.
-    texts = conflict_sides(ws.lock_path) or _sides_from_markers(ws.lockfile_content.read())
+    # Without the ancestor, a skill that is on one side only counts as added, which loses nothing.
+    texts = sides_of_markers(ws.lock_path, ws.lockfile_content.read())
     ancestor, ours, theirs = (parse_lockfile(text, ws.lock_name) if text else {} for text in texts)
+    former = {
+        entry.former_name: name
+        for side in (ours, theirs)
+        for name, entry in side.items()
+        if entry.former_name in ancestor and entry.former_name not in side and name not in ancestor
+    }
     entries, disputed = {}, {}
-    for name in sorted(ours.keys() | theirs.keys()):
-        sides = ancestor.get(name), ours.get(name), theirs.get(name)
+    for name in sorted((ours.keys() | theirs.keys()) - former.keys()):
+        # Where one side followed upstream's new name for a skill, the other still has it under the old one.
+        was = next((old for old, new in former.items() if old and new == name), name)
+        skills = [
+            SkillStatus(ws, name, side[name]) if name in side else SkillStatus(ws, was, side.get(was))
+            for side in (ancestor, ours, theirs)
+        ]
+        sides = [skill.entry for skill in skills]
         old, our, their = (entry and entry_to_json(name, entry) for entry in sides)
         if old != our != their != old:
-            disputed[name] = _join(ws, name, *sides)
+            disputed[name] = _join(name, *skills)
+            stale = (skill for skill in skills[1:] if skill.entry and skill.name != name)
+            disputed |= {skill.name: entry_only(skill, None, Status.RENAMED) for skill in stale}
         if entry := disputed[name].entry if name in disputed else sides[2] if our == old else sides[1]:
             entries[name] = entry
     ws.entries = derive_folders(entries)
     return disputed
 
 
-def _sides_from_markers(data: bytes) -> tuple[bytes | None, bytes, bytes]:
-    """Without the ancestor, a skill that is on one side only counts as added, which loses nothing."""
-    ours, ancestor, theirs = (_CONFLICT.sub(rb"\%d" % group, to_lf(data)) for group in (1, 2, 3))
-    return ancestor if re.search(rb"(?m)^\|{7}", data) else None, ours, theirs
-
-
-def _join(ws: Workspace, name: str, ancestor: Entry | None, ours: Entry | None, theirs: Entry | None) -> Target:
+def _join(name: str, ancestor: SkillStatus, our_side: SkillStatus, their_side: SkillStatus) -> Target:
+    ws, ours, theirs = ancestor.ws, our_side.entry, their_side.entry
     if not (ours and theirs):
-        skill = SkillStatus(ws, name, ours or theirs)
+        skill = our_side if ours else their_side
         note = "one side removed it and the other changed it, so it stays"
         return Target(skill, skill.entry, edits=[_edit_of(skill)], copies=(), notes=[note])
-    leader, other = (
-        (ours, theirs) if _ours_leads(ws, ancestor and ancestor.pin, ours.pin, theirs.pin) else (theirs, ours)
-    )
-    old = ancestor or Entry(leader.pin, ())
-    entry = leader._replace(
-        folders=_joined(old.folders, ours.folders, theirs.folders) or leader.folders,
+    if our_side.name == their_side.name:
+        ours_leads = _ours_leads(ws, ancestor.entry and ancestor.entry.pin, ours.pin, theirs.pin)
+    else:
+        ours_leads = our_side.name == name
+    leader, other = (our_side, their_side) if ours_leads else (their_side, our_side)
+    old = ancestor.entry or Entry(ours.pin, ())
+    entry = (ours if ours_leads else theirs)._replace(
+        folders=_joined(old.folders, ours.folders, theirs.folders) or ours.folders,
         without=_joined(old.without, ours.without, theirs.without),
         shared=ours.shared and theirs.shared,
         no_deps=changed(old.no_deps, ours.no_deps, theirs.no_deps),
         disabled=changed(old.disabled, ours.disabled, theirs.disabled),
     )
     # The leader's edit is taken whole. Of the other's, only what that side changed since the ancestor is added.
-    edit = _edit_of(SkillStatus(ws, name, other))
-    inherited = edit.base
-    if ancestor and ancestor.pin.edit_patch:
-        inherited = merge_trees(*_edit_of(SkillStatus(ws, name, ancestor)), edit.base, "mine").tree
-    skill = SkillStatus(ws, name, entry)
-    return Target(skill, entry, edits=[_edit_of(skill), Edit(inherited, edit.result)], copies=())
+    inherited, result = _edit_of(other)
+    if old.pin.edit_patch and ancestor.entry:
+        inherited = merge_trees(*_edit_of(ancestor), inherited, "mine").tree
+    return Target(SkillStatus(ws, name, entry), entry, edits=[_edit_of(leader), Edit(inherited, result)], copies=())
 
 
 def _joined(old: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> tuple[str, ...]:

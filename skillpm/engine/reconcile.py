@@ -101,13 +101,16 @@ def _carry_unsaved_edits(
     movable = [copy for copy in (*leaving, *(target.replaces.copies if target.replaces else ())) if copy.tree]
     for copy in (copy for copy in places if copy in copies and copy not in target.contents):
         # A copy that is enabled, disabled or renamed comes from another path, with everything that is in it.
-        source = next((other for other in movable if other.folder == copy.folder), copy)
+        source = next(
+            (other for other in movable if skill.ws.scope.resolve(other.folder) == skill.ws.scope.resolve(copy.folder)),
+            copy,
+        )
         if target.discard:
             contents[copy] = wanted
         elif source is copy:
             contents[copy] = _merge_copy(target, copy, saved, answers)
         else:
-            if copy.tree and not (target.replaces and copy.base and not copy.edits):
+            if copy.tree and (copy.name == source.name or copy.edits):
                 live = source if copy.parked else copy
                 raise NeedsDecision(f"Something else now lies at {live}, which is `{skill.name}`'s", "Move it away")
             extras = {path: file for path, file in (source.whole_tree or {}).items() if path not in source.tree}
@@ -137,12 +140,12 @@ def _merge_copy(target: Target, copy: Copy, saved: _Saved, answers: Answers) -> 
         raise NeedsDecision(
             f"{copy} is in the way: it is your own skill", "Use `--as NAME`, or `--force` to replace it"
         )
-    start = saved.old_content if is_locked else base.expected
-    mine: Tree = {
-        **answers.overruled.get(copy.path, copy.tree),
-        **{p: start[p] for p in copy.gits_conflicts & {*start}},
-    }
-    if not is_locked and base.edit_patch and (old is None or copy.has_unlisted_patch("edit")):
+    start, mine = saved.old_content if is_locked else base.expected, answers.overruled.get(copy.path, copy.tree)
+    if copy.was_merged_by_git and copy.edits:
+        from skillpm.engine.git_merged import base_after_git_merge
+
+        start = base_after_git_merge(copy, target.before.blobs)
+    elif not is_locked and base.edit_patch and (old is None or copy.has_unlisted_patch("edit")):
         # Nobody withdrew this edit, although the lockfile does not have it. It stays, as an unsaved one.
         start = saved.old_content if old and old.files == base.files else base_of(base)
     elif not is_locked and copy.edits and old and base.files != old.files != saved.entry.pin.files:
@@ -212,13 +215,18 @@ def _outcome(
 ) -> Outcome:
     old, notes = target.before.entry, list(target.notes)
     present = [copy for copy in (*contents, *(target.replaces.copies if target.replaces else ())) if copy.tree]
-    behind = [copy for copy in present if entry and copy.base and copy.base != entry.pin]
+    behind = [
+        copy
+        for copy in present
+        if entry and (copy.base not in (None, entry.pin) or (copy.was_merged_by_git and copy in written))
+    ]
     if entry is None:
         status = Status.REMOVED
     elif entry == target.skill.entry and not changes_anything:
         status = Status.UNCHANGED
     elif old and not target.discard and (old.pin != entry.pin or behind):
-        status = Status.MERGED if entry.pin.edit_patch or any(copy.edits for copy in present) else Status.UPDATED
+        keeps_edits = any(tree and differences(entry.pin.expected, tree) for tree in contents.values())
+        status = Status.MERGED if entry.pin.edit_patch or keeps_edits else Status.UPDATED
     else:
         status = Status.DISABLED if entry.disabled else Status.ENABLED if old and old.disabled else Status.INSTALLED
     for copy in behind[:1] if old and status in (Status.UPDATED, Status.MERGED) and not target.status else ():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from skillpm.engine.folders import folders_for
 from skillpm.engine.outcome import Status
 from skillpm.engine.plan import PlanBuilder
-from skillpm.engine.target import Allowed, Target, take
+from skillpm.engine.target import Allowed, Target, entry_only, take
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 from skillpm.model.lockfile import Entry
@@ -48,7 +48,8 @@ def without_twin(plan: PlanBuilder, target: Target, allowed: Allowed) -> list[Ta
     if skill.is_edited and twin.before.is_edited:
         see, drop = plan.ws.scope.command("diff", skill.name), plan.ws.scope.command("remove", skill.name, "--force")
         how = f"Make the edits that {see} shows in that one, then run {drop}"
-        return [target._replace(warnings=[f"it is the same skill as `{twin.skill.name}`, and you edited both. {how}"])]
+        warning = f"it stays as it is: upstream now calls it `{twin.skill.name}`, and you edited that too. {how}"
+        return [entry_only(skill, skill.entry)._replace(warnings=[warning])]
     return _move(plan, skill.name, twin._replace(replaces=skill) if skill.is_edited else twin, upstream, allowed)
 
 
@@ -56,7 +57,9 @@ def _move(plan: PlanBuilder, former: str, new: Target, upstream: "UpstreamSkill"
     assert new.entry is not None
     old, name = plan.entries[former], new.skill.name
     folders = folders_for(plan.ws, name, [*old.folders, *new.entry.folders])
-    new = take(new.with_entry(folders=folders, shared=new.entry.shared and old.shared), upstream, allowed)
+    new = take(
+        new.with_entry(folders=folders, shared=new.entry.shared and old.shared, former_name=former), upstream, allowed
+    )
     status = Status.RENAMED if new.replaces and not allowed.force else Status.REMOVED
     return [
         new,
@@ -65,7 +68,7 @@ def _move(plan: PlanBuilder, former: str, new: Target, upstream: "UpstreamSkill"
 
 
 def _place(origin: Origin) -> tuple[str, str, str | None]:
-    return origin.source.identity, origin.path, origin.ref
+    return *origin.place, origin.ref
 
 
 def _root(upstream: "UpstreamSkill") -> Origin:

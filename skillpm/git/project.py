@@ -1,6 +1,7 @@
 """What the git repository around a project has to say about its files."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -73,3 +74,12 @@ def conflict_sides(file: Path) -> tuple[bytes | None, bytes, bytes] | None:
             return None
         ancestor = repo[entry.ancestor.sha].data if entry.ancestor else None
         return ancestor, repo[entry.this.sha].data, repo[entry.other.sha].data
+
+
+def sides_of_markers(file: Path, data: bytes) -> tuple[bytes | None, bytes, bytes]:
+    """Likewise for a file whose content, `data`, has conflict markers. They serve once the index has forgotten."""
+    if sides := conflict_sides(file):
+        return sides
+    conflict = rb"(?ms)^<{7}.*?\n(.*?)(?:^\|{7}.*?\n(.*?))?^={7}.*?\n(.*?)^>{7}[^\n]*\n?"
+    ours, ancestor, theirs = (re.sub(conflict, rb"\%d" % group, data) for group in (1, 2, 3))
+    return ancestor if re.search(rb"(?m)^\|{7}", data) else None, ours, theirs

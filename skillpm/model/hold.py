@@ -22,7 +22,7 @@ class Held(NamedTuple):
 def version_key(entry: Entry | None) -> list[Any] | None:
     """Which of upstream's versions an entry is, and what was asked for."""
     origin = entry and entry.pin.origin
-    return entry and [fingerprint(entry.pin), origin and [origin.source.identity, origin.path, origin.ref]]
+    return entry and [fingerprint(entry.pin), origin and [*origin.place, origin.ref]]
 
 
 def hold_to_json(members: Sequence[tuple[str, str, Entry | None]], entries: Entries) -> dict[str, Any]:

@@ -12,7 +12,9 @@ from skillpm.model.paths import check_name, check_paths, collisions
 from skillpm.model.source import Kind, Origin, Source
 from skillpm.model.tree import File, Mode, Tree, decode, digest_of
 
-FORMAT = 2  # version 1 differs only in having no `without`, and in storing the folders of shared entries
+FORMAT = (
+    2  # version 1 differs only in having no `without` or `former_name`, and in storing the folders of shared entries
+)
 RECEIPT_FORMAT = 1
 T = TypeVar("T")
 
@@ -76,6 +78,7 @@ class Entry(NamedTuple):
     fork_of: str | None = None
     disabled: bool = False
     without: tuple[str, ...] = ()  # siblings that the user removed although it links to them
+    former_name: str | None = None  # its folder before it moved to the name that upstream now gives it
 
     def needs_content_patch(self, *, in_project: bool) -> bool:
         """Whether another machine could not get upstream's files again, or must not depend on that, as for a fork."""
@@ -120,7 +123,7 @@ def fingerprint(pin: Pin) -> str:
 
 
 def has_markers(data: bytes) -> bool:
-    """Whether git left a conflict in a lockfile."""
+    """Whether git left a conflict in a lockfile or a receipt."""
     return b"<<<<<<<" in data and bool(_MARKER.search(decode(data)))
 
 
@@ -205,6 +208,7 @@ def entry_from_json(name: str, fields: Any) -> Entry:
         fork_of=_optional(fields, "fork_of", str),
         disabled=bool(_optional(fields, "disabled", bool)),
         without=_texts(fields, "without"),
+        former_name=_optional(fields, "former_name", str),
     )
 
 

@@ -104,6 +104,11 @@ class Origin(NamedTuple):
     def __str__(self) -> str:
         return f"{self.source} ({self.path})" if self.path else str(self.source)
 
+    @property
+    def place(self) -> tuple[str, str]:
+        """Equal for every spelling of one folder in one repository."""
+        return self.source.identity, self.path
+
     def same_skill(self, other: "Origin") -> bool:
         return ((self.via or self.source).identity, self.name) == ((other.via or other.source).identity, other.name)
 

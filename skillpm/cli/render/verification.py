@@ -1,11 +1,13 @@
 """Prints the result of a verification, for `verify` and `info --check`."""
 
+import os
 import sys
 from collections.abc import Iterator
 
 from skillpm.cli.output import annotate, count, say, warn
 from skillpm.cli.render.view import Format, View
-from skillpm.engine.status import Verification
+from skillpm.engine.status import Problem, Verification
+from skillpm.model.tree import SKILL_MD
 
 _PROBLEMS = {
     "changed": "changed",
@@ -51,14 +53,23 @@ def show_verification(result: Verification, view: View) -> None:
         say(("hint: ", "cyan"), "; ".join(_ways_on(result, view)), to=sys.stderr)
 
 
+def _is_beyond_saving(problem: Problem) -> bool:
+    lacks_skill_md = problem.problem == "missing" and os.path.basename(problem.path) == SKILL_MD
+    return lacks_skill_md or problem.problem in ("symlink", "not-a-folder")
+
+
 def _ways_on(result: Verification, view: View) -> Iterator[str]:
     command = view.scope.command
     kinds = {problem.problem for problem in result.problems}
     if kinds - {"litter", "local"}:
         yield f"{command('sync')} applies the lockfile"
     if edited := list(dict.fromkeys(problem.skill for problem in result.problems if problem.problem in _EDITS)):
-        names = edited if len(edited) <= 3 else ["NAME"]
-        yield f"{command('save', *names)} records an edit, and {command('restore', *names)} drops it"
+        # A copy that is no skill any more cannot be saved.
+        broken = {problem.skill for problem in result.problems if _is_beyond_saving(problem)}
+        whole = [name for name in edited if name not in broken]
+        for verb, names, effect in (("save", whole, "records an edit"), ("restore", edited, "drops an edit")):
+            if names:
+                yield f"{command(verb, *(names if len(names) <= 3 else ['NAME']))} {effect}"
     if "unlisted" in kinds:
         yield f"{command('adopt')} takes over skills that are not in the lockfile"
     if kinds & {"litter", "local"}:

@@ -1,0 +1,51 @@
+"""Copies that left the lockfile. `sync` removes one, moves it to its skill's new name, or asks what becomes of it."""
+
+from collections.abc import Mapping, Sequence
+
+from skillpm.disk.places import show_path
+from skillpm.engine.copies import Copy
+from skillpm.engine.plan import PlanBuilder
+from skillpm.engine.status import find_strays
+from skillpm.engine.target import Target
+from skillpm.errors import NeedsDecision
+from skillpm.model.source import Kind
+
+
+def strays_by_skill(plan: PlanBuilder) -> dict[str, list[Copy]]:
+    """By the name that the lockfile has for their skill. That is another one if a teammate followed a renaming."""
+    entries = plan.ws.entries
+    plain = {name: entry for name, entry in entries.items() if not entry.pin.rename}
+    heirs: dict[object, str] = {entry.pin.origin.place: name for name, entry in plain.items() if entry.pin.origin}
+    heirs |= {entry.former_name: name for name, entry in plain.items()}
+    found: dict[str, list[Copy]] = {}
+    for name, copies in find_strays(plan.ws, plan.status).items():
+        for copy in copies:
+            pin = copy.started_from
+            origin = pin.origin if pin and not pin.rename and name not in entries else None
+            heir = origin and (heirs.get(name) or heirs.get(origin.place))
+            is_free = heir and any(new.home == copy.home and not new.edits for new in plan.status(heir).copies)
+            found.setdefault(heir if heir and is_free else name, []).append(copy)
+    return found
+
+
+def as_locked(plan: PlanBuilder, name: str, strays: Mapping[str, Sequence[Copy]]) -> Target:
+    """What `sync` wants of a skill. A stray that holds something of the user's stays, and counts as a failure."""
+    skill, leaving = plan.status(name), []
+    for copy in strays.get(name, ()):
+        with plan.attempt(name):
+            if copy.name == name:
+                _require_nothing_of_the_users(plan, copy)
+            leaving.append(copy)
+    return Target(skill, skill.entry, copies=[*skill.places_either_way(skill.entry), *leaving])
+
+
+def _require_nothing_of_the_users(plan: PlanBuilder, copy: Copy) -> None:
+    which, command = (copy.name, "--dir", show_path(copy.home)), plan.ws.scope.command
+    keep, drop = command("adopt", *which), command("remove", *which, "--force")
+    hint = f"It left the lockfile. {keep} keeps it; {drop} drops it"
+    copy.require_unedited(hint)
+    # Its content may be nowhere else if it was written by hand, or came from a folder outside the project.
+    origin = copy.started_from and copy.started_from.origin
+    is_own = (not origin or origin.source.kind is Kind.ELSEWHERE) and copy.has_unlisted_patch("content")
+    if copy.tree and (is_own or copy.has_unlisted_patch("edit")):
+        raise NeedsDecision(f"Cannot remove {copy}: it has saved work of yours that was never shared", hint)
