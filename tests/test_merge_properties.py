@@ -69,7 +69,7 @@ def merge(path, base, mine, theirs, prefer=None):
 def test_an_unchanged_side_yields_the_other():
     for path, base, other, _ in stories(200):
         for mine, theirs in ((base, other), (other, base), (other, other)):
-            assert merge(path, base, mine, theirs) == ({path: File.of(other)}, ())
+            assert merge(path, base, mine, theirs) == ({path: File.of(other)}, [])
 
 
 def test_no_changed_line_vanishes_and_only_conflicts_are_marked():

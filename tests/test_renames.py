@@ -99,3 +99,25 @@ def test_an_alias_and_a_fork_keep_their_names(user, registry):
     user.ok("install", registry.url, "--all")
     assert user.installed == ["alias", "documents", "forked", "xlsx"]
     assert all(f"name: {name}\n" in user.read(f"{name}/SKILL.md") for name in user.installed)
+
+
+@pytest.mark.parametrize("ignore", [IGNORED, {}], ids=["ignored", "committed"])
+def test_saved_and_unsaved_edits_follow_a_renaming_that_a_teammate_made(user, project, registry, teammate, ignore):
+    project.commit(ignore)
+    (mate := teammate(project)).ok("sync")
+    mate.write("pdf/SKILL.md", skill("pdf", l3="Saved."))
+    mate.ok("save")
+    commit(mate)
+    rename_upstream(registry)
+    user.ok("install", registry.url, "-s", "documents")
+    project.commit()
+    if ignore:
+        mate.edit("pdf/SKILL.md", "Step 9 of pdf.", "Unsaved.")
+    pull(mate, user)
+
+    mate.ok("sync")
+
+    assert mate.installed == list(mate.locked) == ["documents", "xlsx"]
+    assert mate.read("documents/SKILL.md") == renamed(l3="Saved.", **{"l9": "Unsaved."} if ignore else {})
+    mate.ok("restore", "documents")
+    assert_reproducible(mate)

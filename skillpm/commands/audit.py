@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from skillpm.checks.audit import audit_tree
 from skillpm.checks.authored import holdings_of
+from skillpm.disk.local_files import is_secret
 from skillpm.disk.places import show_path
+from skillpm.disk.reading import read_file, read_folder
 from skillpm.engine.status import status_of
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 from skillpm.model.diagnostic import Diagnostic
 from skillpm.model.links import outward_links
-from skillpm.model.tree import SKILL_MD, Tree
+from skillpm.model.tree import SKILL_MD, Mode, Tree
 
 
 class Audited(NamedTuple):
@@ -59,11 +61,21 @@ def _subjects(ws: Workspace, text: str) -> Iterator[_Subject]:
     return _from_source(ws, text)
 
 
+def _with_local_files(folder: Path, tree: Tree) -> Tree:
+    """An agent can read and run a file that git ignores, and a skill's author writes its `.gitignore`."""
+    found = read_folder(folder, tree) if folder.is_dir() else None
+    if not found:
+        return tree
+    local = {path: read_file(folder / path) for path in found.local if (folder / path).is_file()}
+    added = {path: file for path, file in {**found.tree, **local}.items() if file and file.mode is not Mode.LINK}
+    return {**{path: file for path, file in added.items() if not is_secret(path, file)}, **tree}
+
+
 def _installed(ws: Workspace, name: str) -> Iterator[_Subject]:
     """Yield each copy with its edits. If there is no copy, yield what `sync` or `enable` would write."""
     skill = status_of(ws, name)
     copies = [copy for copy in skill.copies if copy.tree]
-    yield from (_Subject(name, str(copy), copy.tree) for copy in copies)
+    yield from (_Subject(name, str(copy), _with_local_files(copy.path, copy.tree)) for copy in copies)
     if not copies:
         yield _Subject(name, name, skill.pin.expected)
 
@@ -71,7 +83,7 @@ def _installed(ws: Workspace, name: str) -> Iterator[_Subject]:
 def _on_disk(ws: Workspace, text: str) -> Iterator[_Subject]:
     for skill in holdings_of(ws.sources, text).skills:
         tree, refusal = skill.read(ws.sources)
-        yield _Subject(skill.name, show_path(skill.path), tree, skill.path == skill.file)
+        yield _Subject(skill.name, show_path(skill.path), _with_local_files(skill.path, tree), skill.path == skill.file)
         for shared in skill.open(ws.sources).siblings if not refusal and outward_links(tree) else ():
             if SKILL_MD not in shared.tree:  # A shared folder is no skill, but is installed with this one.
                 yield _Subject(skill.name, show_path(Path(skill.path.parent, shared.origin.name)), shared.tree)

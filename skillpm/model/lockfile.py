@@ -12,9 +12,7 @@ from skillpm.model.paths import check_name, check_paths, collisions
 from skillpm.model.source import Kind, Origin, Source
 from skillpm.model.tree import File, Mode, Tree, decode, digest_of
 
-FORMAT = (
-    2  # version 1 differs only in having no `without` or `former_name`, and in storing the folders of shared entries
-)
+FORMAT = 2  # version 1 has no `without` or `former_name`, and stores the folders of shared entries
 RECEIPT_FORMAT = 1
 T = TypeVar("T")
 
