@@ -1,6 +1,8 @@
 import base64
 import random
 
+import pytest
+
 from tests.support.world import Link, skill, write_files
 
 NOISE = random.Random(0).randbytes(600)

@@ -220,8 +220,8 @@ def test_what_markers_cannot_show_gets_a_sidecar(case):
     check_paths(presented, "")
     assert unsettled(presented, presented) == [sidecar]
     assert unsettled(mine, presented) == []
-    assert merge_trees(base, mine, theirs, "mine") == (mine, [])
-    assert merge_trees(base, mine, theirs, "theirs") == (theirs, [])
+    assert merge_trees(base, mine, theirs, "mine") == (mine, [], ())
+    assert merge_trees(base, mine, theirs, "theirs") == (theirs, [], ())
 
 
 def test_a_sidecar_replaces_no_file():

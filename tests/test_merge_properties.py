@@ -69,14 +69,14 @@ def merge(path, base, mine, theirs, prefer=None):
 def test_an_unchanged_side_yields_the_other():
     for path, base, other, _ in stories(200):
         for mine, theirs in ((base, other), (other, base), (other, other)):
-            assert merge(path, base, mine, theirs) == ({path: File.of(other)}, [])
+            assert merge(path, base, mine, theirs) == ({path: File.of(other)}, [], ())
 
 
 def test_no_changed_line_vanishes_and_only_conflicts_are_marked():
     outcomes = set()
     for path, *versions in stories(1000):
         base, mine, theirs = (set(traced(data)) for data in versions)
-        tree, conflicts = merge(path, *versions)
+        tree, conflicts, _ = merge(path, *versions)
         merged, added = tree[path].read(), (mine | theirs) - base
         assert added <= set(traced(merged))
         assert bool(conflicts) == (b"(skillpm)" in merged) == bool(unsettled(tree, tree))
@@ -89,7 +89,7 @@ def test_no_changed_line_vanishes_and_only_conflicts_are_marked():
 def test_prefer_always_settles_and_keeps_what_that_side_wrote():
     for path, base, mine, theirs in stories(400):
         for side, winner in (("mine", mine), ("theirs", theirs)):
-            tree, conflicts = merge(path, base, mine, theirs, side)
+            tree, conflicts, _ = merge(path, base, mine, theirs, side)
             merged = tree[path].read()
             assert not conflicts and b"(skillpm)" not in merged
             assert set(traced(winner)) - set(traced(base)) <= set(traced(merged))
@@ -116,7 +116,7 @@ def test_every_result_can_be_written():
         chance = random.Random(seed)
         trees = [random_tree(chance, modes) for modes in (regular, [*regular, Mode.LINK], regular)]
         for prefer in (None, "mine", "theirs"):
-            tree, conflicts = merge_trees(*trees, prefer)
+            tree, conflicts, _ = merge_trees(*trees, prefer)
             assert not collisions(tree)
             assert bool(conflicts) == bool(unsettled(tree, tree))
             assert not (prefer and conflicts)
@@ -149,7 +149,7 @@ def test_a_long_file_diffs_and_merges_quickly(kinds):
 
     assert changed_lines(base, mine) == 2
     changed_lines(base, [line if index % 9 == 0 else b"new\n" for index, line in enumerate(reversed(base))])
-    tree, conflicts = merge("a.md", *map(b"".join, (base, mine, theirs)))
+    tree, conflicts, _ = merge("a.md", *map(b"".join, (base, mine, theirs)))
 
     assert not conflicts
     assert tree["a.md"].read() == b"".join([*mine[:20_001], b"theirs\n", *mine[20_001:]])

@@ -110,7 +110,7 @@ def _merge_entry(
             yield from _merge_entries(old_children, mine.children, theirs.children, f"{prefix}{name}.")
             return
     subject = f"`{prefix}{name}`" if isinstance(name, str) else "a comment in the frontmatter"
-    yield Clash(old, ours, new, why(subject, in_base=bool(base), in_mine=bool(mine), in_theirs=bool(theirs)))
+    yield Clash(old, ours, new, why(subject, in_base=bool(base), in_mine=bool(mine), in_theirs=bool(theirs)), line=1)
 
 
 def _is_block(*entries: _Entry) -> bool:

@@ -1,6 +1,6 @@
 """What every stage of a text merge yields: merged bytes, and between them the parts that clash."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple, TypeVar
 
 Side = Literal["mine", "theirs"]
@@ -13,9 +13,28 @@ class Clash(NamedTuple):
     theirs: bytes
     reason: str
     path: str = ""
+    line: int = 0  # where it starts in the user's copy; 0 if it is about the whole file, whose sides are then hashes
+
+
+class Note(NamedTuple):
+    """Something that merged, but that the user should look at."""
+
+    path: str
+    line: int
+    message: str
 
 
 Piece = bytes | Clash
+Decide = Callable[[Clash], bytes | None]  # the text that takes a clash's place, or None to leave it open
+
+
+def decided(pieces: Iterable[Piece], decide: Decide) -> list[Piece]:
+    answers = ((piece, decide(piece) if isinstance(piece, Clash) else None) for piece in pieces)
+    return [piece if answer is None else answer for piece, answer in answers]
+
+
+def for_side(side: Side | None) -> Decide:
+    return lambda clash: clash.mine if side == "mine" else clash.theirs if side else None
 
 
 def settle(pieces: Iterable[Piece], side: Side) -> bytes:

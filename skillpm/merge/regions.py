@@ -58,4 +58,4 @@ def clash(versions: Versions, region: Region) -> Clash:
     if not (base and mine):
         subject = f"text at line {line}"
     reason = why(subject, in_base=bool(base), in_mine=bool(mine), in_theirs=bool(theirs))
-    return Clash(b"".join(base), b"".join(mine), b"".join(theirs), reason)
+    return Clash(b"".join(base), b"".join(mine), b"".join(theirs), reason, line=line)

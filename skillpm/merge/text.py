@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from skillpm.merge.frontmatter import breakage, merge_yaml
 from skillpm.merge.lines import opcodes, split_lines
 from skillpm.merge.marks import mark
-from skillpm.merge.pieces import Clash, Piece, Side, changed, settle
+from skillpm.merge.pieces import Clash, Decide, Piece, changed, decided, settle
 from skillpm.merge.prose import merge_prose
 from skillpm.merge.regions import Versions, merge_lines
 from skillpm.model.skill import split
@@ -50,19 +50,18 @@ class _Page(NamedTuple):
         return self.opening + self.yaml + self.closing
 
 
-def merge_text(
-    path: str, base: bytes | None, mine: bytes, theirs: bytes, prefer: Side | None
-) -> tuple[bytes, list[Clash]]:
+def merge_text(path: str, base: bytes | None, mine: bytes, theirs: bytes, decide: Decide) -> tuple[bytes, list[Clash]]:
     """The merged file, and the clashes that are marked in it."""
     old, ours, new = map(_Text.of, (base or b"", mine, theirs))
     if base is None:
         pieces = list(_compare(ours.body, new.body))
     elif path.lower().endswith(_MARKDOWN):
-        pieces = _merge_markdown(old.body, ours.body, new.body, prefer)
+        pieces = _merge_markdown(old.body, ours.body, new.body, decide)
     else:
         pieces = list(merge_lines(_versions(old.body, ours.body, new.body)))
-    clashes = [] if prefer else [piece for piece in pieces if isinstance(piece, Clash)]
-    body = mark(pieces) if clashes else settle(pieces, prefer or "mine")
+    pieces = decided(pieces, decide)
+    clashes = [piece for piece in pieces if isinstance(piece, Clash)]
+    body = mark(pieces) if clashes else settle(pieces, "mine")
     if not clashes and not changed(old.terminated, ours.terminated, new.terminated):
         body = body.removesuffix(b"\n")
     return changed(old.bom, ours.bom, new.bom) + _with_line_ends(body, theirs.removeprefix(BOM_UTF8)), clashes
@@ -77,18 +76,22 @@ def _compare(mine: bytes, theirs: bytes) -> Iterator[Piece]:
     ours, new = split_lines(mine), split_lines(theirs)
     for tag, start, end, new_start, new_end in opcodes(ours, new):
         text = b"".join(ours[start:end])
-        yield text if tag == "equal" else Clash(b"", text, b"".join(new[new_start:new_end]), "both added it")
+        yield (
+            text
+            if tag == "equal"
+            else Clash(b"", text, b"".join(new[new_start:new_end]), "both added it", line=start + 1)
+        )
 
 
-def _merge_markdown(base: bytes, mine: bytes, theirs: bytes, prefer: Side | None) -> list[Piece]:
+def _merge_markdown(base: bytes, mine: bytes, theirs: bytes, decide: Decide) -> list[Piece]:
     old, ours, new = map(_Page.of, (base, mine, theirs))
     if old.head and not (ours.head and new.head):
         # A side that lost a `---` still has the keys, where they would be taken for new prose.
         return list(merge_lines(_versions(base, mine, theirs)))
-    return [*_merge_heads(old, ours, new, prefer), *merge_prose(_versions(old.prose, ours.prose, new.prose, ours.head))]
+    return [*_merge_heads(old, ours, new, decide), *merge_prose(_versions(old.prose, ours.prose, new.prose, ours.head))]
 
 
-def _merge_heads(base: _Page, mine: _Page, theirs: _Page, prefer: Side | None) -> list[Piece]:
+def _merge_heads(base: _Page, mine: _Page, theirs: _Page, decide: Decide) -> list[Piece]:
     if len({base.head, mine.head, theirs.head}) < 3:
         return [changed(base.head, mine.head, theirs.head)]
     pieces = [
@@ -97,9 +100,9 @@ def _merge_heads(base: _Page, mine: _Page, theirs: _Page, prefer: Side | None) -
         *merge_lines(_versions(base.closing, mine.closing, theirs.closing, mine.opening + mine.yaml)),
     ]
     inherited = breakage(mine.head) | breakage(theirs.head)
-    if breakage(settle(pieces, prefer or "mine")) <= inherited:
+    if breakage(settle(decided(pieces, decide), "mine")) <= inherited:
         return pieces
-    return [Clash(base.head, mine.head, theirs.head, "the merged frontmatter would not be valid")]
+    return [Clash(base.head, mine.head, theirs.head, "the merged frontmatter would not be valid", line=1)]
 
 
 def _with_line_ends(text: bytes, model: bytes) -> bytes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillpm.errors import ContentLost
 from skillpm.merge.marks import sidecars
-from skillpm.merge.pieces import Clash, Side, changed, why
+from skillpm.merge.pieces import Clash, Decide, Note, Side, changed, for_side, why
 from skillpm.model.paths import collisions, fold
 from skillpm.model.tree import File, Mode, Tree, is_text, same
 
@@ -21,6 +21,7 @@ class Conflict(NamedTuple):
 class Merge(NamedTuple):
     tree: Tree  # with conflicts, the work copy
     clashes: Sequence[Clash] = ()  # in the order of their paths
+    notes: Sequence[Note] = ()
 
     @property
     def conflicts(self) -> tuple[Conflict, ...]:
@@ -40,10 +41,15 @@ class _Outcome(NamedTuple):
     needs_sidecar: bool = False
 
 
-def merge_trees(base: Tree, local: Tree, upstream: Tree, prefer: Side | None = None) -> Merge:
-    """With `prefer`, that side gets the conflicting parts and no conflict is left."""
+def merge_trees(base: Tree, local: Tree, upstream: Tree, prefer: Side | Decide | None = None) -> Merge:
+    """`prefer` is the side that gets every clash, or a function that is asked about each one."""
+    decide = prefer if callable(prefer) else for_side(prefer)
+
+    def decide_in(path: str) -> Decide:
+        return lambda clash: decide(clash._replace(path=path))
+
     outcomes = {
-        path: _merge_file(path, base.get(path), local.get(path), upstream.get(path), prefer)
+        path: _merge_file(path, base.get(path), local.get(path), upstream.get(path), decide_in(path))
         for path in sorted(local.keys() | upstream.keys())
     }
     tree = {path: outcome.file for path, outcome in outcomes.items() if outcome.file}
@@ -51,10 +57,13 @@ def merge_trees(base: Tree, local: Tree, upstream: Tree, prefer: Side | None = N
     aside = {path: upstream.get(path) for path, outcome in outcomes.items() if outcome.needs_sidecar}
     while pairs := _rivals(tree, local):
         for mine, theirs in pairs:
-            tree.pop(mine if prefer == "theirs" else theirs, None)
-            if prefer is None:
-                aside[theirs] = upstream[theirs]
-                clashes[theirs] = [_whole_file(None, local[mine], upstream[theirs], _why_rivals(mine, theirs))]
+            clash = Clash(
+                b"", mine.encode(errors="replace"), theirs.encode(errors="replace"), _why_rivals(mine, theirs)
+            )
+            answer = decide_in(theirs)(clash)
+            tree.pop(theirs if answer in (None, clash.mine) else mine, None)
+            if answer is None:
+                aside[theirs], clashes[theirs] = upstream[theirs], [clash]
     if aside:
         tree |= sidecars(tree, aside)
     return Merge(tree, [clash._replace(path=path) for path in sorted(clashes) for clash in clashes[path]])
@@ -74,25 +83,25 @@ def _why_rivals(mine: str, theirs: str) -> str:
     return f"it collides with your `{mine}`: one needs a file where the other needs a folder"
 
 
-def _merge_file(path: str, base: File | None, mine: File | None, theirs: File | None, prefer: Side | None) -> _Outcome:
+def _merge_file(path: str, base: File | None, mine: File | None, theirs: File | None, decide: Decide) -> _Outcome:
     """Absence is a value, so additions and deletions need few rules of their own."""
     if theirs == base:
         return _Outcome(mine)
     if same(mine, base) or same(mine, theirs):
         return _Outcome(theirs)
     if mine and theirs and mine.mode in _REGULAR and theirs.mode in _REGULAR:
-        return _merge_regular(path, base if base and base.mode in _REGULAR else None, mine, theirs, prefer)
+        return _merge_regular(path, base if base and base.mode in _REGULAR else None, mine, theirs, decide)
     if same(theirs, base):
         return _Outcome(mine)
     reason = why("it", in_base=bool(base), in_mine=bool(mine), in_theirs=bool(theirs))
-    return _either(base, mine, theirs, f"{reason}, and a link cannot be merged" if mine and theirs else reason, prefer)
+    return _either(base, mine, theirs, f"{reason}, and a link cannot be merged" if mine and theirs else reason, decide)
 
 
-def _either(base: File | None, mine: File | None, theirs: File | None, reason: str, prefer: Side | None) -> _Outcome:
+def _either(base: File | None, mine: File | None, theirs: File | None, reason: str, decide: Decide) -> _Outcome:
     """A conflict that markers cannot show."""
-    if prefer is None:
-        return _Outcome(mine, [_whole_file(base, mine, theirs, reason)], needs_sidecar=True)
-    return _Outcome(mine if prefer == "mine" else theirs)
+    if (answer := decide(clash := _whole_file(base, mine, theirs, reason))) is None:
+        return _Outcome(mine, [clash], needs_sidecar=True)
+    return _Outcome(mine if answer == clash.mine else theirs)
 
 
 def _whole_file(base: File | None, mine: File | None, theirs: File | None, reason: str) -> Clash:
@@ -101,15 +110,15 @@ def _whole_file(base: File | None, mine: File | None, theirs: File | None, reaso
     return Clash(old, ours, new, reason)
 
 
-def _merge_regular(path: str, base: File | None, mine: File, theirs: File, prefer: Side | None) -> _Outcome:
-    outcome = _merge_content(path, base, mine, theirs, prefer)
+def _merge_regular(path: str, base: File | None, mine: File, theirs: File, decide: Decide) -> _Outcome:
+    outcome = _merge_content(path, base, mine, theirs, decide)
     assert outcome.file
     mode = changed(base.mode if base else Mode.FILE, mine.mode, theirs.mode)
     merged = replace(outcome.file, mode=mode, private=mine.private)
     return outcome._replace(file=next((file for file in (theirs, mine) if file == merged), merged))
 
 
-def _merge_content(path: str, base: File | None, mine: File, theirs: File, prefer: Side | None) -> _Outcome:
+def _merge_content(path: str, base: File | None, mine: File, theirs: File, decide: Decide) -> _Outcome:
     if mine.lf_digest == theirs.lf_digest or (base and mine.lf_digest == base.lf_digest):
         return _Outcome(theirs)
     if base and theirs.digest == base.digest:
@@ -120,10 +129,10 @@ def _merge_content(path: str, base: File | None, mine: File, theirs: File, prefe
         # Last, and only if nothing else will do: reading the base can cost a fetch.
         old = new if respelled else _read_base(base)
         if old is None or is_text(old):
-            return _merge_texts(path, old, ours, new, prefer)
+            return _merge_texts(path, old, ours, new, decide)
     if respelled:
         return _Outcome(mine)
-    return _either(base, mine, theirs, f"both {'changed' if base else 'added'} it, and it is binary", prefer)
+    return _either(base, mine, theirs, f"both {'changed' if base else 'added'} it, and it is binary", decide)
 
 
 def _read_base(base: File | None) -> bytes | None:
@@ -134,8 +143,8 @@ def _read_base(base: File | None) -> bytes | None:
         return None
 
 
-def _merge_texts(path: str, base: bytes | None, mine: bytes, theirs: bytes, prefer: Side | None) -> _Outcome:
+def _merge_texts(path: str, base: bytes | None, mine: bytes, theirs: bytes, decide: Decide) -> _Outcome:
     from skillpm.merge.text import merge_text  # brings in YAML and the diff, which most commands never need
 
-    data, clashes = merge_text(path, base, mine, theirs, prefer)
+    data, clashes = merge_text(path, base, mine, theirs, decide)
     return _Outcome(File.of(data), clashes)
