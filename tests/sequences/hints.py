@@ -10,6 +10,7 @@ from tests.sequences.world import AGENTS, Fault, read_files
 
 _MOST_COMMANDS = 40
 _MOST_ROUNDS = 8
+_TAKE_FORCE = ("install", "remove", "resolve", "undo")
 _PLACEHOLDER = re.compile(r"[A-Z]{3,}(-or-[A-Z]+)?")
 
 
@@ -43,7 +44,7 @@ def _hints_in(place, arguments, result):
     for quoted in re.findall(r"`([^`\n]+)`(?! brings)", result.text):
         if quoted.startswith("skillpm "):
             hints.append(tuple(shlex.split(quoted)[1:]))
-        elif quoted == "--force" and quoted not in arguments:
+        elif quoted == "--force" and quoted not in arguments and arguments[0] in _TAKE_FORCE:
             hints.append((*arguments, "--force"))
         elif quoted.split()[0] == "-a" and "-a" not in arguments:
             hints.append((*arguments, "-a", (*shlex.split(quoted), "AGENT")[1]))

@@ -11,7 +11,10 @@ from tests.sequences.world import text_of
 
 def commit(place):
     place.note("git add -A; git commit")
-    place.world.in_git |= place.look().edits_in_patches
+    now = place.look()
+    place.world.in_git |= now.edits_in_patches
+    # To commit a patch with a lockfile that does not list it is to withdraw it, and git keeps it.
+    place.world.withdrawn |= now.edits_in_patches - now.edits_in_listed_patches
     place.git("add", "-A")
     place.git("commit", "-q", "--allow-empty", "-m", "work")
 

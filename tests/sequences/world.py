@@ -141,9 +141,13 @@ class Snapshot:
         }
         return {name: text for name, text in self.patches.items() if name in listed}
 
+    @cached_property
+    def edits_in_listed_patches(self):
+        return _edits_added_by(self.listed_patches)
+
     @property
     def edits(self):
-        return self.edits_in_copies | _edits_added_by(self.listed_patches)
+        return self.edits_in_copies | self.edits_in_listed_patches
 
     @property
     def content(self):
