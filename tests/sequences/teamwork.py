@@ -94,7 +94,10 @@ def _git_changes_files(place):
     yield
     after = place.look()
     world.withdrawn |= before.edits_in_patches - after.edits_in_patches
-    world.withdrawn |= before.edits_in_copies - after.edits_in_copies
+    taken_back = before.edits_in_copies - after.edits_in_copies
+    world.withdrawn |= taken_back
+    # Taking a saved edit out of a copy is an edit too, which the next `save` records.
+    world.overwritten |= taken_back & after.edits_in_listed_patches
     for path, files in after.copies.items():
         receipt = after.receipts.get(path, "")
         if (files, receipt) == (before.copies.get(path), before.receipts.get(path, "")):
