@@ -70,8 +70,9 @@ def _a_locked_name(place):
     return place.world.rng.choice(sorted(place.look().entries or place.world.upstream.names()))
 
 
-def _a_copy(place):
+def _a_copy(place, name=None):
     copies = [path for path, files in place.look().copies.items() if files.keys() & {"SKILL.md", "guide.md"}]
+    copies = [path for path in copies if name in (None, path.name)]
     return place.world.rng.choice(copies) if copies else None
 
 
@@ -86,9 +87,9 @@ def upstream_reorganizes(place):
     place.world.rng.choice([upstream.add_file, upstream.add_link, upstream.rename, upstream.tag])()
 
 
-def edit_a_line(place):
+def edit_a_line(place, name=None, chance_of_saving=0.5):
     world = place.world
-    if not (copy := _a_copy(place)):
+    if not (copy := _a_copy(place, name)):
         return
     path = world.rng.choice(sorted(path for path in copy.glob("*.md") if marks_in(path.read_text())))
     old = world.rng.choice(sorted(marks_in(path.read_text())))
@@ -97,7 +98,7 @@ def edit_a_line(place):
     path.write_text(path.read_text().replace(f"{old}\n", f"{new}\n"))
     if not is_upstream(old):
         world.overwritten.add(old)
-    if world.rng.random() < 0.5:
+    if world.rng.random() < chance_of_saving:
         _command(place, "save", copy.name)
 
 
@@ -190,6 +191,25 @@ def resolve(place):
     hints.resolve(place, "resolve", _a_locked_name(place), *place.option)
 
 
+def both_work_on_one_skill(place):
+    """One edits a skill while the other moves it. Single steps seldom line up so, and it is git's hardest merge."""
+    world = place.world
+    (other,) = (clone for clone in world.clones if clone is not place)
+    name = _a_locked_name(place)
+    edit_a_line(place, name, chance_of_saving=0.8)
+    world.upstream.change_line(family_of(name) or SHARED)
+    if world.rng.random() < 0.3:
+        run(place, "update")
+    if name in world.upstream.names() and world.rng.random() < 0.3:
+        world.upstream.tag()
+        _command(other, "install", world.upstream.url, "-s", name, "--ref", list(world.upstream.tags)[-1])
+    else:
+        _command(other, "update")
+    teamwork.share(other)
+    teamwork.share(place)
+    _command(place, "sync")
+
+
 def list_everything(place):
     run(place, "list", "--all")
 
@@ -215,4 +235,10 @@ _ANYWHERE = {
     resolve: 2,
     list_everything: 0.5,
 }
-_IN_A_PROJECT = {teamwork.share: 16, teamwork.commit: 2, teamwork.stash: 4, teamwork.check_out_part: 4}
+_IN_A_PROJECT = {
+    both_work_on_one_skill: 3,
+    teamwork.share: 13,
+    teamwork.commit: 2,
+    teamwork.stash: 4,
+    teamwork.check_out_part: 4,
+}

@@ -103,8 +103,9 @@ def _git_changes_files(place):
         if (files, receipt) == (before.copies.get(path), before.receipts.get(path, "")):
             continue
         # Lines older than the copy's receipt look exactly like a user's decision to go back to them.
-        family = family_of(text_of(files))
-        commits = [commit for commit in world.upstream.commits if commit in receipt]
-        if commits and world.marks.missing(world.upstream.marks_at(commits[-1], family), text_of(files)):
+        # Without a receipt, the copy is whole if it matches any commit.
+        upstream, text, family = world.upstream, text_of(files), family_of(text_of(files))
+        bases = [commit for commit in upstream.commits if commit in receipt][-1:] or upstream.commits
+        if all(world.marks.missing(upstream.marks_at(commit, family), text) for commit in bases):
             place.note(f"(git left {path} with lines older than its receipt)")
             world.mixed_by_git.add(family)
