@@ -18,7 +18,7 @@ from skillpm.model.source import redact
 
 # This matches control characters, and the invisible characters that reorder or hide text.
 _UNPRINTABLE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
-_COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36, "on red": "7;31", "on green": "7;32"}
 
 Text = str | tuple[str, str]  # A tuple is text and its colour.
 
@@ -33,10 +33,14 @@ def is_interactive() -> bool:
     return "--json" not in sys.argv and all(stream is not None and stream.isatty() for stream in streams)
 
 
+def is_coloured(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
 def say(*parts: Text, to: TextIO | None = None) -> None:
     """Print the parts as one line."""
     stream = to or sys.stdout
-    coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    coloured = is_coloured(stream)
     pairs = ((part, "") if isinstance(part, str) else part for part in parts)
     line = "".join(f"\x1b[{_COLOURS[c]}m{plain(text)}\x1b[0m" if c and coloured else plain(text) for text, c in pairs)
     if "GITHUB_ACTIONS" in os.environ:  # There, a line of the log can be a command to the runner.

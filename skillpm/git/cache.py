@@ -37,19 +37,19 @@ def files_in(folder: Path) -> list[Path]:
 class Cache(Database):
     """Objects stay deflated as they arrived. Packs would pile up with every update, and slow each look-up."""
 
-    def __init__(self, folder: Path, url: str, *, keep: bool) -> None:
-        """Without `keep`, what is fetched goes to a copy that is thrown away."""
-        path = _path_for(folder, Source(Kind.GIT, url).identity)
-        if not path.exists() and (by_url := _path_for(folder, url)).exists():
+    def __init__(self, folder: Path | None, url: str, *, keep: bool) -> None:
+        """Without `keep`, what is fetched goes to a copy that is thrown away. Without `folder`, that starts empty."""
+        path = folder and _path_for(folder, Source(Kind.GIT, url).identity)
+        if folder and path and not path.exists() and (by_url := _path_for(folder, url)).exists():
             path = by_url  # an earlier release named the file after the URL as it was typed
-        if keep:
+        if keep and folder:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
         def damaged(cause: object) -> SkillpmError:
             return SkillpmError(f"The cache file {path} is damaged ({cause})", f"Run {command('cache', 'clean')}")
 
         super().__init__(path if keep else None, _SCHEMA, format=FORMAT, durable=False, damaged=damaged)
-        if not keep and path.exists():
+        if not keep and path and path.exists():
             self.copy_from(path)
         self._fresh: dict[str, tuple[int, bytes]] = {}
         self._room = _FRESH_BYTES

@@ -1,19 +1,24 @@
 """A repository across the network: trees first, then only the blobs that are wanted."""
 
 import threading
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Set
+from contextlib import closing, suppress
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from skillpm.errors import SkillpmError
 from skillpm.git.cache import Cache
-from skillpm.git.repository import MissingCommit, Repository
+from skillpm.git.commit import ancestry_of
+from skillpm.git.repository import MissingCommit, Repository, walk
 from skillpm.lazy import lazy
+from skillpm.model import limits
 
 if TYPE_CHECKING:
     from skillpm.git.transport import Transport
 
 _PREFIXES = {"head": [b"HEAD"], "refs": [b"HEAD", b"refs/heads/", b"refs/tags/"]}
+_NO_BLOBS, _NO_TREES = b"blob:none", b"tree:0"  # git's filters
 
 
 class RemoteRepository(Repository):
@@ -90,6 +95,52 @@ class RemoteRepository(Repository):
                 self._fetch(tips, depth=None, blobs=False)
                 self._cache.set_note("history", tips)
 
+    def _find_range(self, tip: str, since: str) -> Set[str]:
+        with self._turn:
+            self.load_commits([tip])
+            if tip in (self._cache.note("history") or []):
+                return super()._find_range(tip, since)
+            key = f"range {since}..{tip}"
+            if (commits := self._cache.note(key)) is None:
+                parents = self._cached_line(tip, since) or self._fetch_parents(tip, since)
+                self._load_range(tip, parents)
+                self._cache.set_note(key, commits := sorted(parents))
+            return set(commits)
+
+    def _cached_line(self, tip: str, since: str) -> dict[str, list[str]] | None:
+        """The parents of each commit after `since`, if the cache has them all and no merge is among them."""
+        line = {}
+        while tip != since:
+            if not self._has(tip) or len(parents := self.ancestry(tip).parents) != 1:
+                return None
+            line[tip], tip = parents, parents[0]
+        return line
+
+    def _fetch_parents(self, tip: str, since: str) -> dict[str, list[str]]:
+        """Ask for the commits after `since` without their trees, which are most of a history's size."""
+        # They stay out of the cache, where a commit stands for its trees too.
+        with closing(Cache(None, self._url, keep=False)) as received:
+            self._transport.fetch(
+                [tip], partial(_store, received), depth=None, filter_spec=_NO_TREES, have=since, have_ancestors=True
+            )
+
+            def parents(commit: str) -> list[str]:
+                return [] if received.lacking([commit]) else ancestry_of(received.inflated(commit)[1]).parents
+
+            reached = list(walk([tip], parents))
+            if not (older := set(received.lacking(reached))):  # the server sent all, since it does not know `since`
+                raise MissingCommit(self.label, since)
+            return {commit: parents(commit) for commit in reached if commit not in older}
+
+    def _load_range(self, tip: str, parents: Mapping[str, list[str]]) -> None:
+        if len(parents) > limits.RANGE_COMMITS:
+            raise SkillpmError(f"{self.label} has more than {limits.RANGE_COMMITS:,} new commits")
+        if missing := self._cache.lacking({*parents, *chain(*parents.values())}):
+            self._try_fetch(missing, depth=1, have=tip)
+        if missing and self._cache.lacking(missing):
+            # Older servers send only what a ref points at, but with as many of its ancestors as are asked for.
+            self._fetch([tip], depth=len(parents) + 1, blobs=False)
+
     def load(self, keys: Iterable[str]) -> None:
         with self._turn:
             if missing := self._cache.lacking(keys):
@@ -106,14 +157,8 @@ class RemoteRepository(Repository):
             self._fetch(wants, depth=depth, blobs=False, have=have)
 
     def _fetch(self, wants: list[str], *, depth: int | None, blobs: bool, have: str | None = None) -> None:
-        from skillpm.git.pack import unpack
-
-        def store(pack: memoryview) -> None:
-            # All or nothing: a cached commit stands for its trees being cached too.
-            with self._cache.transaction():
-                unpack(pack, self._cache)
-
-        self._transport.fetch(wants, store, depth=depth, blobs=blobs, have=have)
+        filter_spec = None if blobs else _NO_BLOBS
+        self._transport.fetch(wants, partial(_store, self._cache), depth=depth, filter_spec=filter_spec, have=have)
 
     def size(self, key: str) -> int:
         return self._cache.size(key) or 0
@@ -126,3 +171,11 @@ class RemoteRepository(Repository):
 
     def remember(self, key: str, value: object) -> None:
         self._cache.set_note(key, value)
+
+
+def _store(cache: Cache, pack: memoryview) -> None:
+    from skillpm.git.pack import unpack
+
+    # All or nothing: a cached commit stands for its trees being cached too.
+    with cache.transaction():
+        unpack(pack, cache)

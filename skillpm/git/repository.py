@@ -3,10 +3,11 @@
 import re
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any
 
 from skillpm.errors import SkillpmError
+from skillpm.git.commit import Ancestry, ancestry_of
 from skillpm.model.node import Node, Type
 
 _TYPES = {stat.S_IFDIR: Type.FOLDER, stat.S_IFLNK: Type.LINK, 0o160000: Type.SUBMODULE}
@@ -21,6 +22,8 @@ class Repository(ABC):
     def __init__(self, label: str) -> None:
         self.label = label
         self._entries: dict[str, dict[str, Node]] = {}
+        self._ancestries: dict[str, Ancestry] = {}
+        self._ranges: dict[tuple[str, str | None], Set[str] | SkillpmError] = {}
 
     @abstractmethod
     def refs(self) -> Mapping[str, str]:
@@ -85,17 +88,51 @@ class Repository(ABC):
             }
         return self._entries[key]
 
+    def ancestry(self, commit: str) -> Ancestry:
+        if commit not in self._ancestries:
+            self._ancestries[commit] = ancestry_of(self.read(commit))
+        return self._ancestries[commit]
+
+    def parents(self, commit: str) -> list[str]:
+        """Those that can be read. At the end of a shallow clone there are none."""
+        return [parent for parent in self.ancestry(commit).parents if self._has(parent)]
+
+    def _has(self, commit: str) -> bool:
+        try:
+            self.ancestry(commit)
+        except SkillpmError:
+            return False
+        return True
+
     def history(self, tips: Iterable[str]) -> Iterator[str]:
         """Every commit that `tips` lead to, the nearest first."""
-        queue = list(dict.fromkeys(tips))
-        self.load_history(queue)
-        seen = set(queue)
-        for commit in queue:
+        tips = list(tips)
+        self.load_history(tips)
+        yield from walk(filter(self._has, tips), self.parents)
+
+    def commits_since(self, tip: str, since: str | None) -> Set[str]:
+        """The commits that `tip` leads to and `since` does not. They and their parents can be read, trees too."""
+        if (tip, since) not in self._ranges:  # skills that were installed together all ask for the same ones
             try:
-                header = self.read(commit).partition(b"\n\n")[0].decode(errors="replace")
-            except SkillpmError:  # the end of a shallow clone
-                continue
-            yield commit
-            parents = [parent for parent in re.findall(r"(?m)^parent (\w{40})$", header) if parent not in seen]
-            seen.update(parents)
-            queue += parents
+                self._ranges[tip, since] = self._find_range(tip, since) if since else set(self.history([tip]))
+            except SkillpmError as error:
+                self._ranges[tip, since] = error
+        if isinstance(found := self._ranges[tip, since], SkillpmError):
+            raise found
+        return found
+
+    def _find_range(self, tip: str, since: str) -> Set[str]:
+        if not self._has(since):
+            raise MissingCommit(self.label, since)
+        return set(walk([tip], self.parents)) - set(walk([since], self.parents))
+
+
+def walk(tips: Iterable[str], parents: Callable[[str], Iterable[str]]) -> Iterator[str]:
+    """`tips` and their ancestors, each once and the nearest first."""
+    queue = list(dict.fromkeys(tips))
+    seen = set(queue)
+    for commit in queue:
+        yield commit
+        unseen = [parent for parent in parents(commit) if parent not in seen]
+        seen.update(unseen)
+        queue += unseen

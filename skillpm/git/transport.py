@@ -69,11 +69,14 @@ class Transport:
         store: Callable[[memoryview], None],
         *,
         depth: int | None,
-        blobs: bool,
+        filter_spec: bytes | None,
         have: str | None = None,
+        have_ancestors: bool = False,
     ) -> None:
+        """The server leaves out what the commit `have` holds, and with `have_ancestors` all that came before it."""
         # On a protocol 0 stream, dulwich can take the reply to `deepen` for the reply to `have`.
-        haves: Any = [have.encode()] if have and (self._stateless or self._client.protocol_version == 2) else []
+        can_tell = depth is None or self._stateless or self._client.protocol_version == 2
+        haves: Any = [have.encode()] if have and can_tell else []
         wanted: Any = [want.encode() for want in wants]
         with tempfile.TemporaryFile() as pack:
 
@@ -85,11 +88,11 @@ class Transport:
                 self._client.fetch_pack(
                     self._path,
                     lambda refs, depth=None: wanted,
-                    ObjectStoreGraphWalker(haves, lambda _: [], shallow=set(haves)),
+                    ObjectStoreGraphWalker(haves, lambda _: [], shallow=set() if have_ancestors else set(haves)),
                     receive,
                     depth=depth,
                     ref_prefix=[b"HEAD"],
-                    filter_spec=None if blobs else b"blob:none",
+                    filter_spec=filter_spec,
                 )
             log.debug("%s sent %d bytes for %d objects", self._label, pack.tell(), len(wants))
             if not pack.tell():

@@ -13,3 +13,4 @@ LINK_HOPS = 16
 FRONTMATTER_CHARACTERS = 256 * 1024
 YAML_DEPTH = 32
 YAML_VALUES = 50_000  # counted with aliases expanded
+RANGE_COMMITS = 5_000  # an update that spans more goes without their subjects, and so without fetching their trees
