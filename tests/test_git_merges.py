@@ -158,3 +158,31 @@ def test_a_copy_with_a_saved_edit_that_git_took_back_still_gets_the_update(user,
 
     assert user.read("pdf/SKILL.md") == skill("pdf", l3="Mine.", l15="Fixed.")
     assert_reproducible(user)
+
+
+@pytest.mark.parametrize("stage", ["added", "committed", "cloned"])
+def test_a_conflict_is_repaired_from_its_true_sides_after_git_add(user, project, registry, teammate, stage):
+    """Outside its markers, the lockfile has hashes from both sides."""
+    project.commit(IGNORED)
+    (mate := teammate(project)).ok("sync")
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf", l15="New.")})
+    mate.write("pdf/run.sh", "mine\n")
+    mate.ok("save")
+    mate.ok("update")
+    commit(mate)
+    registry.commit({"skills/pdf/SKILL.md": skill("pdf"), "skills/pdf/z.md": "later\n"})
+    user.write("pdf/notes.md", "saved\n")
+    user.ok("save")
+    user.ok("update")
+    commit(user)
+    pull(user, mate)
+    project.git("add", "-A")
+    if stage != "added":
+        project.commit()
+    user = teammate(project, name="third") if stage == "cloned" else user
+
+    user.ok("sync")
+
+    texts = [user.read(f"pdf/{path}") for path in ("SKILL.md", "z.md", "notes.md", "run.sh")]
+    assert texts == [skill("pdf"), "later\n", "saved\n", "mine\n"]
+    assert_reproducible(user)

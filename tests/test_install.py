@@ -21,6 +21,7 @@ def test_every_example_installs_without_a_warning(user):
         "commit-message",
         "pdf-tools",
         "review-checklist",
+        "skillpm",
         "write-changelog",
         "write-readme",
         "writing-style",

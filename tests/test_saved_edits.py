@@ -154,3 +154,13 @@ def test_resolve_leaves_an_unsaved_edit_in_the_copy_that_has_it(user, registry, 
     for agent, folder in folders.items():
         assert (folder / "notes.md").read_text() == ("for one agent\n" if agent == unrelated_in else "theirs\n")
         assert "New." in (folder / "SKILL.md").read_text()
+
+
+@pytest.mark.parametrize("verb", ["disable", "remove"])
+def test_a_copy_whose_saved_edit_left_the_lockfile_is_not_taken_away(user, project, verb):
+    project.commit({".gitignore": ".agents/\n"})
+    user.write("pdf/notes.md", "mine\n")
+    user.ok("save")
+    project.git("checkout", "skillpm.lock")
+    user.fails(1, verb, "pdf", saying="saved edits")
+    assert user.read("pdf/notes.md") == "mine\n"

@@ -62,7 +62,7 @@ def test_resolve_opens_the_editor_only_on_a_terminal(installed, registry):
     installed.env["EDITOR"] = f"{installed.home}/edit both"
     installed.ok("resolve", "pdf")
     installed.fails(1, "resolve", "pdf", "--done")
-    on_terminal(installed, "resolve", "pdf")
+    on_terminal(installed, "resolve", "pdf", "--by-hand")
     installed.ok("resolve", "pdf", "--done")
     assert installed.read("pdf/notes.md") == "both\n"
 

@@ -27,7 +27,7 @@ _PANELS = {
     "Make a skill your own": {
         "diff": "Show your edits as a unified diff.",
         "save": "Record your edits, so that verify passes and sync reproduces them.",
-        "resolve": "Settle a held-back update, by hand in a work copy or by side.",
+        "resolve": "Settle held-back updates: clash by clash, by side, or by hand.",
         "fork": "Make your own copy under a new name; it remembers its origin.",
         "restore": "Drop unsaved edits, back to what the lockfile says.",
         "undo": "Take back a change. An undo can be undone too.",

@@ -1,22 +1,22 @@
 """`resolve`: the update or sync that was held back, run again with the user's answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.engine.answers import Answers, Conflicts, Resolution, read_resolution
+from skillpm.engine.answers import Answers, Choice, Choices, Conflicts, Resolution, clash_id, read_resolution
 from skillpm.engine.edits import overruled_copies
-from skillpm.engine.links import prune_unused, shared_folders, warn_of_dead_links, with_links
+from skillpm.engine.held import Group, clashing, held_back, release_those_waiting
+from skillpm.engine.links import prune_unused, warn_of_dead_links
 from skillpm.engine.outcome import Report, Status
 from skillpm.engine.plan import PlanBuilder, changing
 from skillpm.engine.reconcile import reconcile
-from skillpm.engine.strays import as_locked, strays_by_skill
-from skillpm.engine.target import Allowed, Target, update_target
+from skillpm.engine.target import Target
 from skillpm.engine.work_copy import WorkCopy
 from skillpm.engine.workspace import Workspace
-from skillpm.errors import SkillpmError, quoted
-from skillpm.merge.pieces import Side
-from skillpm.model.hold import Held, read_hold, version_key
+from skillpm.errors import SkillpmError
+from skillpm.merge.pieces import Clash, Side
 from skillpm.model.record import Memo
 from skillpm.model.tree import Tree
 
@@ -28,124 +28,180 @@ class Decision(NamedTuple):
     done: bool = False
     agent: str | None = None
     force: bool = False
+    makes_work_copy: bool = True  # for whatever is left unanswered
 
 
-def resolve(ws: Workspace, given: str, decision: Decision) -> Report:
+class Question(NamedTuple):
+    skill: str
+    clash: Clash
+    conflicts: Conflicts  # the merge that it is part of
+    subject: str | None  # of upstream's commit that made its side
+    number: int
+    total: int
+
+
+class StopAsking(Exception):
+    """The user leaves the rest for later."""
+
+
+def resolve(ws: Workspace, names: Sequence[str], decision: Decision) -> Report:
     repair = None
     if ws.has_conflicted_lockfile:
-        from skillpm.engine.lock_merge import repairing_lockfile
-
-        with repairing_lockfile(ws) as (plan, disputed):
-            name, _ = ws.entry(given)
-            for other in disputed.keys() - {name}:
-                plan.reach(disputed[other])
-            work_copy = _settle(plan, name, [disputed[name]], decision) if name in disputed else None
-        repair = plan.report()._replace(work_copy=work_copy)
+        plan = _repair_lockfile(ws, names, decision, preview=False)
+        repair = plan.report()
         if plan.held or ws.dry_run:
-            return repair.ignoring_conflicts() if work_copy and not decision.done else repair
+            return _with_exit_code(repair, decision)
         decision = decision._replace(done=False)
-    with changing(ws) as plan:
-        name, _ = ws.entry(given)
-        targets = [as_locked(plan, name, strays_by_skill(plan))] if repair else _held_back(plan, name, decision)
-        work_copy = _settle(plan, name, targets, decision)
-        if not work_copy:
-            _release_those_waiting(plan, name)
-            prune_unused(plan)
-            warn_of_dead_links(plan)
-    report = plan.report()._replace(work_copy=work_copy).after(repair)
-    return report if decision.done else report.ignoring_conflicts()
+    return _with_exit_code(_resolve(ws, names, decision, after_repair=bool(repair)).report().after(repair), decision)
 
 
-def _held_back(plan: PlanBuilder, name: str, decision: Decision) -> Sequence[Target]:
-    """The targets of the update that this machine held back; else of a sync, or of a new update, that conflicts."""
-    ws = plan.ws
-    hold = read_hold(name, ws.store.memo(Memo.HELD, name), ws.entries)
-    if any(held.moves_pin for held in hold):
-        return _targets_of(plan, hold)
-    for targets in _attempts(plan, name):
-        if _conflict(targets):
-            return targets
+def walk(ws: Workspace, names: Sequence[str], decision: Decision, ask: Callable[[Question], Choice | None]) -> Report:
+    """Ask about each clash in turn. No lock is held meanwhile, and each answer is stored as soon as it is given."""
+    decision, asked, repair = decision._replace(makes_work_copy=False), set[str](), None
     if decision.force:
-        return [plan.target_of(name)]
-    raise SkillpmError(f"`{name}` is not held back", f"{ws.scope.command('list')} shows which skills are")
+        with changing(ws) as plan:
+            plan.memos |= {(Memo.CHOICE, key): None for key in ws.store.memos(Memo.CHOICE)}
+    if ws.has_conflicted_lockfile:
+        _ask_all(ws, lambda: _repair_lockfile(ws, names, decision, preview=True), ask, asked)
+        if (repair := _repair_lockfile(ws, names, decision, preview=False).report()).exit_code:
+            return repair
+    _ask_all(ws, lambda: _resolve(ws, names, decision, after_repair=bool(repair), preview=True), ask, asked)
+    return _resolve(ws, names, decision, after_repair=bool(repair)).report().after(repair)
 
 
-def _attempts(plan: PlanBuilder, name: str) -> Iterator[Sequence[Target]]:
-    yield [as_locked(plan, name, strays_by_skill(plan)), *map(plan.target_of, shared_folders(plan, name))]
-    from skillpm.engine.upstream import check_upstream
+def _ask_all(
+    ws: Workspace, preview: Callable[[], PlanBuilder], ask: Callable[[Question], Choice | None], asked: set[str]
+) -> None:
+    """Answers can bring up more clashes: those of unsaved edits show only once the saved edit is settled."""
+    with suppress(StopAsking):
+        while True:
+            plan = preview()
+            clashes = {
+                key: (target, conflicts, clash)
+                for name, (target, conflicts) in plan.conflicts.items()
+                if not plan.held[name].work_copy
+                for clash in conflicts.merge.clashes
+                if (key := clash_id(clash)) not in asked
+            }
+            if not clashes:
+                return
+            total = len(asked) + len(clashes)
+            for key, (target, conflicts, clash) in clashes.items():
+                asked.add(key)
+                subject = _subject(target, clash)
+                choice = ask(Question(target.before.name, clash, conflicts, subject, len(asked), total))
+                if choice is not None:
+                    with changing(ws) as noted:
+                        noted.memos |= Choices.memo(key, choice, applied=False)
 
-    upstream = check_upstream(plan.ws, {name: plan.entries[name]})[name]
-    yield with_links(plan, update_target(plan.target_of(name), upstream, Allowed(), named=True))
 
+def _subject(target: Target, clash: Clash) -> str | None:
+    from skillpm.sources.commits import commit_that_wrote, commits_touching
 
-def _conflict(targets: Sequence[Target], answers: Answers | None = None) -> bool:
-    return any(isinstance(reconcile(target, answers or Answers()), Conflicts) for target in targets)
-
-
-def _targets_of(plan: PlanBuilder, hold: Sequence[Held]) -> list[Target]:
-    """The hold gives only the versions. Everything else, such as the folders, is as the lockfile has it now."""
-    targets = []
-    for name, installed_as, wanted, _ in hold:
-        skill, now = plan.status(name), plan.entries.get(installed_as)
-        if wanted is None:
-            targets.append(Target(skill, None, discard=True, status=Status.RENAMED))
-        elif version_key(wanted) != version_key(now):
-            entry = (now or wanted)._replace(pin=wanted.pin, needs=wanted.needs, former_name=wanted.former_name)
-            targets.append(Target(skill, entry, replaces=plan.status(installed_as) if installed_as != name else None))
-        elif not targets:
-            targets.append(plan.target_of(name))
-    return with_links(plan, *targets)
-
-
-def _settle(plan: PlanBuilder, name: str, targets: Sequence[Target], decision: Decision) -> str | None:
-    """Returns the path of the work copy, if the user has to go on there."""
-    ws, work = plan.ws, WorkCopy(plan, name)
-    known, asked, agent = Resolution() if decision.force else read_resolution(ws, name)
-    if decision.done and asked and work.path.is_dir():
-        known = [*known, asked._replace(tree=work.read(asked.tree, (asked.mine, asked.theirs)))]
-    elif decision.done:
-        hint = f"{ws.scope.command('resolve', name)} makes one"
-        raise work.outdated() if work.is_edited(None) else SkillpmError(f"`{name}` has no work copy", hint)
-    agent = decision.agent or agent
-    overruled: dict[Path, Tree] = {}
-    for target in targets:
-        if target.copies != () and _conflict([target]):
-            overruled |= overruled_copies(target.before, agent)
-    answers = Answers(lambda: known, decision.side, overruled)
-    conflicts = plan.reach(*targets, answers=answers)
-    if decision.done and not any(answer is known[-1] for answer in answers.used):
-        raise work.outdated()
-    if not (decision.done or decision.force) and work.is_edited(asked and asked.tree):
-        if asked and conflicts and asked.fits(conflicts):
-            return str(work.path)
-        if not decision.side:
-            raise work.outdated()
-        plan.notes.append(f"Your work copy of `{name}` goes into history")
-    asked = conflicts.answered(conflicts.merge.tree) if conflicts else None
-    work.write(asked and asked.tree)
-    # Another skill can keep a conflicted lockfile from being written, so until it is, the answers are kept.
-    resolution = Resolution([*known, *answers.left_to_side], asked, agent) if plan.held else Resolution()
-    plan.memos[Memo.RESOLVING, name] = resolution.to_json() if plan.held else None
-    plan.blobs += resolution.files
-    if conflicts:
-        return str(work.path)
-    _report(plan, targets[0].skill.name, answers, decision.side)
+    ws, new = target.skill.ws, target.entry and target.entry.pin
+    started_from = (copy.base for copy in target.before.copies if copy.edits)
+    old = next(filter(None, started_from), target.before.entry and target.before.entry.pin)
+    if new and new.commit and (origin := ws.origins.located(new.origin)):
+        with suppress(SkillpmError):  # the walk needs no network, so it goes on without the subject
+            commits = commits_touching(ws.sources, origin, new.commit, old and old.commit)
+            commit = commit_that_wrote(ws.sources, origin, commits, clash.path, clash.theirs if clash.line else b"")
+            return commit and commit.subject
     return None
 
 
-def _report(plan: PlanBuilder, name: str, answers: Answers, side: Side | None) -> None:
-    plan.amend(name, status=Status.RESOLVED)
-    paths = sorted({place.split(" ", 2)[2] for answer in answers.left_to_side for place in answer.places})
-    if paths and side == "theirs":
-        plan.note(name, f"dropped your side in {quoted(paths)}; {plan.ws.scope.command('undo')} brings it back")
+def _with_exit_code(report: Report, decision: Decision) -> Report:
+    """To show conflicts, or to open work copies for them, is what was asked for."""
+    has_shown = report.dry_run or report.work_copy
+    return report.ignoring_conflicts() if has_shown and not decision.done else report
 
 
-def _release_those_waiting(plan: PlanBuilder, name: str) -> None:
-    """Skills that were held back only for the new content of `name` move now."""
-    ws = plan.ws
-    for other, memo in ws.store.memos(Memo.HELD).items():
-        hold = read_hold(other, memo, ws.entries)
-        if other not in plan.skills and any(held.name in plan.skills for held in hold[1:]):
-            with plan.attempt(other):
-                if not _conflict(targets := _targets_of(plan, hold)):
-                    plan.reach(*targets)
+def _repair_lockfile(ws: Workspace, names: Sequence[str], decision: Decision, *, preview: bool) -> PlanBuilder:
+    from skillpm.engine.lock_merge import repairing_lockfile
+
+    with repairing_lockfile(ws, preview=preview) as (plan, disputed):
+        chosen = plan.chosen(names)
+        for name, target in disputed.items():
+            if name in chosen and _is_meant(plan, name, names, decision) and clashing([target]):
+                # Another skill can keep the lockfile from being written, so the answers are kept until it is.
+                _settle(plan, [target], decision, keeps_answers=True)
+            else:
+                plan.reach(target)
+    return plan
+
+
+def _resolve(
+    ws: Workspace, names: Sequence[str], decision: Decision, *, after_repair: bool, preview: bool = False
+) -> PlanBuilder:
+    with changing(ws, preview=preview) as plan:
+        ws.require_lockfile()
+        chosen = list(ws.chosen(names) if len(names) == 1 else plan.chosen(names))
+        for name, group in held_back(plan, chosen if names else (), ask_upstream=not after_repair) if chosen else ():
+            with plan.attempt(name):
+                owner = (clashing(group) or group)[0].before.name
+                if _is_meant(plan, owner, names, decision):
+                    _settle(plan, group, decision)
+                else:
+                    plan.reach(*group)
+        seen = {*plan.skills, *plan.held, *(name for name, _ in plan.failures)}
+        for name in (name for name in chosen if name not in seen):
+            if after_repair or (decision.force and names):
+                with plan.attempt(name):
+                    _settle(plan, [plan.target_of(name)], decision)
+            elif names:
+                hint = f"{ws.scope.command('list')} shows which skills are"
+                plan.failures.append((name, SkillpmError(f"`{name}` is not held back", hint)))
+        if len(names) == 1 and plan.failures and not plan.skills and not plan.held:
+            raise plan.failures[0][1]
+        if plan.skills:
+            release_those_waiting(plan)
+            prune_unused(plan)
+            warn_of_dead_links(plan)
+        elif not plan.held and not plan.failures:
+            plan.notes.append("No skill is held back")
+    return plan
+
+
+def _is_meant(plan: PlanBuilder, name: str, names: Sequence[str], decision: Decision) -> bool:
+    """A bare `--done` is about the skills that have a work copy."""
+    return bool(names) or not decision.done or WorkCopy(plan, name).path.is_dir()
+
+
+def _settle(plan: PlanBuilder, group: Group, decision: Decision, *, keeps_answers: bool = False) -> None:
+    """The work copy and the answers go by the name of the group's first skill that has a conflict."""
+    ws, conflicting = plan.ws, clashing(group)
+    name = (conflicting or group)[0].before.name
+    work = WorkCopy(plan, name)
+    known, asked, agent = Resolution() if decision.force else read_resolution(ws, name)
+    if decision.done:
+        known = [*known, work.answer(asked)]
+    agent = decision.agent or agent
+    overruled: dict[Path, Tree] = {}
+    for target in conflicting:
+        overruled |= overruled_copies(target.before, agent) if target.copies != () else {}
+    choices = Choices(ws, decision.side, forgets=decision.force and decision.makes_work_copy)
+    answers = Answers(lambda: known, choices, overruled)
+    results = [reconcile(target, answers) for target in group]
+    conflicts = next((result for result in results if isinstance(result, Conflicts)), None)
+    if decision.done and not any(answer is known[-1] for answer in answers.used):
+        raise work.outdated()
+    is_in_use = not (decision.done or decision.force) and work.is_edited(asked and asked.tree)
+    is_kept = is_in_use and asked is not None and conflicts is not None and asked.fits(conflicts)
+    if is_in_use and not is_kept:
+        if not decision.side:
+            raise work.outdated()
+        plan.notes.append(f"Your work copy of `{name}` goes into history")
+    plan.take(group, results)
+    if not is_kept:
+        asked = conflicts.answered(conflicts.merge.tree) if conflicts and decision.makes_work_copy else None
+        work.write(asked and asked.tree)
+        resolution = Resolution([*known, *answers.chosen], asked, agent)
+        plan.memos[Memo.RESOLVING, name] = resolution.to_json() if conflicts or keeps_answers else None
+        plan.blobs += resolution.files if conflicts or keeps_answers else ()
+    if conflicts:
+        outcome = plan.held.get(name) or next(reversed(plan.held.values()))
+        plan.held[outcome.name] = outcome._replace(work_copy=str(work.path) if asked else None)
+    else:
+        plan.memos |= choices.applied()
+        for target in conflicting or group[:1]:
+            if conflicting or plan.skills[target.skill.name].outcome.status is not Status.UNCHANGED:
+                plan.amend(target.skill.name, status=Status.RESOLVED)

@@ -40,6 +40,8 @@ def undo(ws: Workspace, number: int | None, *, force: bool) -> Report:
         plan.other_changes += map(_reversed, by_skill[None].values())
         warn_of_dead_links(plan)
         plan.memos |= {key: value for key, value in record.memos.items() if key[0] in (Memo.HELD, Memo.RESOLVING)}
+        # Choices that were undone were not the right ones, so their clashes are asked again.
+        plan.memos |= {key: None for key in record.memos if key[0] is Memo.CHOICE}
         # A project keeps its lockfile, or the next `undo` would act on the global scope.
         plan.drops_empty_lockfile = record.started_lockfile and not ws.scope.is_project
         plan.notes.append(f"{'Would undo' if ws.dry_run else 'Undid'} change {past.number}: {past.command}")

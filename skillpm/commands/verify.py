@@ -26,7 +26,8 @@ def verify(ws: Workspace, names: Sequence[str], *, strict: bool) -> Verification
     if strict:
         problems += [Problem(os.path.basename(path), path, "unlisted") for path in unlisted]
     if not skills and not problems:
-        what, way = ("only disabled", ("enable", next(iter(entries)))) if entries else ("no", ("install", "NAME"))
+        disabled = [name for name, entry in entries.items() if entry.disabled and entry.folders]
+        what, way = ("only disabled", ("enable", disabled[0])) if disabled else ("no", ("install", "NAME"))
         subject = "You named" if names else f"{ws.lock_name} lists"
         raise SkillpmError(f"{subject} {what} skills, so there is nothing to verify", f"Run {ws.scope.command(*way)}")
     return Verification(not problems, ws.lock_name, skills, files, problems, unlisted, local)

@@ -1,25 +1,38 @@
-"""The user's answers to conflicts. An answer names the clashes that it settles, so a stale one just does not match."""
+"""The user's answers to conflicts: a choice for one clash, or a work copy for a whole merge.
+
+Each names by hash the clashes that it settles, so one that has gone stale just does not match.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from skillpm.engine.blobs import base_of
+from skillpm.engine.outcome import ClashText
 from skillpm.engine.status import status_of
 from skillpm.engine.workspace import Workspace
-from skillpm.merge.pieces import Side
+from skillpm.errors import ContentLost
+from skillpm.merge.pieces import Clash, Note, Side
 from skillpm.merge.tree import Merge, merge_trees
 from skillpm.model.change import tree_from_json, tree_to_json
 from skillpm.model.lockfile import fingerprint, pin_from_json
 from skillpm.model.record import Memo
-from skillpm.model.tree import File, Tree, digest_of
+from skillpm.model.tree import File, Tree, decode, digest_of, is_text
+
+Choice = Side | bytes  # a side, or the text that takes the clash's place
+
+
+def clash_id(clash: Clash) -> str:
+    """Short, so that the store does not take it for the hash of a file that it has to keep."""
+    return digest_of("".join(map(digest_of, (clash.base, clash.mine, clash.theirs))).encode())[:40]
 
 
 class Conflicts(Exception):
     """A merge that needs an answer."""
 
-    def __init__(self, merge: Merge, mine: Tree, theirs: Tree) -> None:
-        self.merge, self.mine, self.theirs = merge, mine, theirs
+    def __init__(self, merge: Merge, base: Tree, mine: Tree, theirs: Tree) -> None:
+        self.merge, self.base, self.mine, self.theirs = merge, base, mine, theirs
 
     @property
     def places(self) -> frozenset[str]:
@@ -29,8 +42,20 @@ class Conflicts(Exception):
             f"{digest_of(clash.base)[:16]} {digest_of(clash.theirs)[:16]} {clash.path}" for clash in clashes
         )
 
+    def as_text(self, clash: Clash) -> ClashText:
+        files = (tree.get(clash.path) for tree in (self.base, self.mine, self.theirs))
+        sides = (clash.base, clash.mine, clash.theirs) if clash.line else map(_text_of, files)
+        base, mine, theirs = (None if side is None else decode(side) for side in sides)
+        return ClashText(clash.path, clash.line or None, base, mine, theirs, clash.reason)
+
     def answered(self, tree: Tree) -> "Answer":
         return Answer(self.places, self.mine, self.theirs, tree)
+
+
+def _text_of(file: File | None) -> bytes | None:
+    with suppress(ContentLost):
+        return file.read() if file and is_text(file.read()) else None
+    return None
 
 
 class Answer(NamedTuple):
@@ -53,35 +78,72 @@ class Answer(NamedTuple):
         return cls(frozenset(fields[0]), *(tree_from_json(tree, read) or {} for tree in fields[1:]))
 
 
+class Choices:
+    """What the user chose for single clashes, and the side that gets all others."""
+
+    def __init__(self, ws: Workspace, side: Side | None, *, forgets: bool = False) -> None:
+        memos = {} if forgets else ws.store.memos(Memo.CHOICE)
+        # A side that is given now outranks a choice from an earlier conflict, but not one from a walk under way.
+        self._known = {key: memo for key, memo in memos.items() if not (side and memo["applied"])}
+        self._side = side
+        self._used: dict[str, Choice] = {}
+
+    @staticmethod
+    def memo(key: str, choice: Choice, *, applied: bool) -> dict[tuple[Memo, str], Any]:
+        fields = {"text": choice.decode(errors="surrogateescape")} if isinstance(choice, bytes) else {"side": choice}
+        return {(Memo.CHOICE, key): {**fields, "applied": applied}}
+
+    def choice_for(self, clash: Clash) -> Choice | None:
+        if not (memo := self._known.get(key := clash_id(clash))):
+            return self._side
+        self._used[key] = memo.get("side") or memo["text"].encode(errors="surrogateescape")
+        return self._used[key]
+
+    def applied(self) -> dict[tuple[Memo, str], Any]:
+        memos = (self.memo(key, choice, applied=True) for key, choice in self._used.items())
+        return {key: value for memo in memos for key, value in memo.items()}
+
+
 class Answers:
     def __init__(
         self,
         known: Callable[[], Sequence[Answer]] = tuple,
-        side: Side | None = None,
+        choices: Choices | None = None,
         overruled: Mapping[Path, Tree] | None = None,
     ) -> None:
-        """`side` gets every clash that `known` leaves. `overruled` has copies as they count once one has won."""
-        self._known, self._side, self.overruled = known, side, overruled or {}
+        """`choices` get the clashes that `known` leaves. `overruled` has copies as they count once one has won."""
+        self._known, self._choices, self.overruled = known, choices, overruled or {}
         self.used: list[Answer] = []
-        self.left_to_side: list[Answer] = []
+        self.chosen: list[Answer] = []  # the merges that `choices` settled
+        # For the user to look at. `reconcile` takes those of each skill.
+        self.notes: list[Note] = []
+        self.dropped: list[tuple[Clash, Side]] = []
 
     def merge(self, base: Tree, mine: Tree, theirs: Tree) -> Tree:
         """The three-way merge. Raises `Conflicts` for one that nothing answers."""
         return self._merge(base, mine, theirs, None)
 
     def _merge(self, base: Tree, mine: Tree, theirs: Tree, known: Sequence[Answer] | None) -> Tree:
-        if not (merge := merge_trees(base, mine, theirs)).clashes:
-            return merge.tree
-        conflicts, known = Conflicts(merge, mine, theirs), self._known() if known is None else known
-        if answer := next((answer for answer in reversed(known) if answer.fits(conflicts)), None):
-            self.used.append(answer)
-            # Whatever either side has changed since the answer was given is merged into it.
-            others = [other for other in known if other is not answer]
-            return self._merge(answer.theirs, self._merge(answer.mine, mine, answer.tree, others), theirs, others)
-        if self._side is None:
-            raise conflicts
-        self.left_to_side.append(conflicts.answered(merge_trees(base, mine, theirs, self._side).tree))
-        return self.left_to_side[-1].tree
+        if (merge := merge_trees(base, mine, theirs)).clashes:
+            conflicts, known = Conflicts(merge, base, mine, theirs), self._known() if known is None else known
+            if answer := next((answer for answer in reversed(known) if answer.fits(conflicts)), None):
+                self.used.append(answer)
+                # Whatever either side has changed since the answer was given is merged into it.
+                others = [other for other in known if other is not answer]
+                return self._merge(answer.theirs, self._merge(answer.mine, mine, answer.tree, others), theirs, others)
+            merge = merge_trees(base, mine, theirs, self._decide) if self._choices else merge
+            if merge.clashes:
+                raise Conflicts(merge, base, mine, theirs)
+            self.chosen.append(conflicts.answered(merge.tree))
+        self.notes += merge.notes
+        return merge.tree
+
+    def _decide(self, clash: Clash) -> bytes | None:
+        choice = self._choices.choice_for(clash) if self._choices else None
+        if not isinstance(choice, str):
+            return choice
+        self.dropped.append((clash, "theirs" if choice == "mine" else "mine"))
+        return clash.mine if choice == "mine" else clash.theirs
 
 
 class Resolution(NamedTuple):

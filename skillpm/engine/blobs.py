@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from skillpm.disk.reading import read_file
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import ContentLost, quoted
-from skillpm.git.project import conflict_sides
-from skillpm.model.lockfile import Pin
+from skillpm.model.lockfile import Pin, has_markers
 from skillpm.model.tree import SKILL_MD, File, Tree, differences
 
 if TYPE_CHECKING:
@@ -130,9 +129,13 @@ class BlobReader:
     def _patches(self, pin: Pin, kind: str) -> Iterator[File]:
         if digest := pin.patches[kind]:
             path = self._ws.scope.patch(self._name, kind)
-            yield from filter(None, [read_file(path)])  # unlike `read_bytes`, this follows no link that a clone brought
+            if on_disk := read_file(path):  # unlike `read_bytes`, this follows no link that a clone brought
+                yield on_disk
             yield from map(File.of, filter(None, [self._ws.store.get(digest)]))
-            yield from map(File.of, filter(None, conflict_sides(path) or ()))
+            if on_disk and has_markers(on_disk.read()):
+                from skillpm.git.conflicts import conflict_sides
+
+                yield from map(File.of, filter(None, conflict_sides(path, on_disk.read())))
 
     def _fetch(self, pin: Pin) -> Tree:
         from skillpm.git.repository import MissingCommit
@@ -153,7 +156,9 @@ class BlobReader:
 
     def lost(self, pin: Pin, cause: str) -> ContentLost:
         command = self._ws.scope.command
-        if pin.edit_patch or not self._ws.origins.located(pin.origin):
+        if self._ws.has_conflicted_lockfile:
+            way = "Redo git's merge, and sync before you commit it"
+        elif pin.edit_patch or not self._ws.origins.located(pin.origin):
             way = f"{command('remove', self._name, '--force')} takes it out, and it can then be installed again"
         else:
             way = f"{command('update', self._name)} moves it to what its source has now"

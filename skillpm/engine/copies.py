@@ -124,6 +124,7 @@ class Copy:
 
     def require_unedited(self, hint: str) -> None:
         if self.edits:
-            raise NeedsDecision(
-                f"Cannot remove {self}: you edited {quoted(path or '.' for path, _ in self.edits)}", hint
-            )
+            paths = quoted(path or "." for path, _ in self.edits)
+            raise NeedsDecision(f"Cannot remove {self}: you edited {paths}", hint)
+        if self.tree and self.base == self.started_from and self.has_unlisted_patch("edit"):
+            raise NeedsDecision(f"Cannot remove {self}: it has your saved edits, which the lockfile lacks", hint)

@@ -2,7 +2,7 @@
 
 from skillpm.engine.blobs import BlobReader
 from skillpm.engine.copies import Copy
-from skillpm.git.project import conflict_sides, sides_of_markers
+from skillpm.git.conflicts import conflict_sides
 from skillpm.merge.tree import merge_trees
 from skillpm.model.lockfile import has_markers, parse_receipt
 from skillpm.model.tree import File, Tree, same
@@ -11,7 +11,7 @@ from skillpm.model.tree import File, Tree, same
 def base_after_git_merge(copy: Copy, blobs: BlobReader) -> Tree:
     """What git would have made of the copy if neither branch had an unsaved edit in it."""
     assert copy.receipt_file is not None and copy.locked is not None
-    texts = sides_of_markers(copy.receipt_path, copy.receipt_file.read())
+    texts = conflict_sides(copy.receipt_path, copy.receipt_file.read())
     receipts = [parse_receipt(copy.name, text or b"", copy.receipt_path) for text in texts]
     ancestor, ours, theirs = (blobs.attach(receipt.pin).expected if receipt else {} for receipt in receipts)
     # Where the branches clash, the user may have kept either side. Anything else there is their own edit.
@@ -20,8 +20,8 @@ def base_after_git_merge(copy: Copy, blobs: BlobReader) -> Tree:
     for path, file in copy.tree.items():
         if any(same(file, version.get(path)) for version in (*versions, ours, theirs)):
             base[path] = file
-        elif has_markers(file.read()) and (sides := conflict_sides(copy.path / path)):
-            pairs = zip(sides[1:], (ours, theirs), strict=True)
+        elif has_markers(file.read()):
+            pairs = zip(conflict_sides(copy.path / path, file.read())[1:], (ours, theirs), strict=True)
             if all(same(File.of(text, file.mode), side.get(path)) for text, side in pairs):
                 base[path] = file
     return base

@@ -10,7 +10,7 @@ from skillpm.engine.saved_edits import Edit, true_edit
 from skillpm.engine.status import SkillStatus
 from skillpm.engine.target import Target, entry_only
 from skillpm.engine.workspace import Workspace
-from skillpm.git.project import sides_of_markers
+from skillpm.git.conflicts import conflict_sides
 from skillpm.git.repository import MissingCommit
 from skillpm.merge.pieces import changed
 from skillpm.merge.tree import merge_trees
@@ -19,9 +19,9 @@ from skillpm.model.record import Memo
 
 
 @contextmanager
-def repairing_lockfile(ws: Workspace) -> Iterator[tuple[PlanBuilder, dict[str, Target]]]:
+def repairing_lockfile(ws: Workspace, *, preview: bool = False) -> Iterator[tuple[PlanBuilder, dict[str, Target]]]:
     """A change to the lockfile and its patches alone. Also gives a target for each skill that both sides changed."""
-    with changing(ws) as plan:
+    with changing(ws, preview=preview) as plan:
         yield plan, _merge_lockfile(ws)
         if plan.held:  # the markers stay, since they are all that has the other side's saved edit
             plan.skills.clear()
@@ -35,7 +35,7 @@ def _merge_lockfile(ws: Workspace) -> dict[str, Target]:
     """Gives the workspace the merged entries."""
     assert ws.lockfile_content is not None
     # Without the ancestor, a skill that is on one side only counts as added, which loses nothing.
-    texts = sides_of_markers(ws.lock_path, ws.lockfile_content.read())
+    texts = conflict_sides(ws.lock_path, ws.lockfile_content.read())
     ancestor, ours, theirs = (parse_lockfile(text, ws.lock_name) if text else {} for text in texts)
     former = {
         entry.former_name: name

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
+from skillpm.merge.pieces import Note, Side
 from skillpm.merge.tree import Conflict
 
 
@@ -29,6 +30,26 @@ class Status(StrEnum):
     RENAMED = "renamed"  # it goes on under upstream's new name for it
 
 
+class ClashText(NamedTuple):
+    """A clash for people and programs to read. A side is None if it has no such file, or the file is no text."""
+
+    path: str
+    line: int | None  # in the user's copy; None if the clash is about the whole file
+    base: str | None
+    mine: str | None
+    theirs: str | None
+    reason: str
+
+
+class Dropped(NamedTuple):
+    """The side of a clash that lost."""
+
+    path: str
+    line: int | None
+    side: Side
+    text: str | None  # None for a whole file
+
+
 class Outcome(NamedTuple):
     name: str
     status: Status
@@ -40,10 +61,22 @@ class Outcome(NamedTuple):
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
     error: SkillpmError | None = None
+    clashes: Sequence[ClashText] = ()
+    merge_notes: Sequence[Note] = ()
+    dropped: Sequence[Dropped] = ()
+    work_copy: str | None = None  # where `resolve` needs the user to go on by hand
 
     @property
     def exit_code(self) -> int:
         return self.error.exit_code if self.error else int(self.status is Status.HELD)
+
+    def after(self, earlier: "Outcome") -> "Outcome":
+        return self._replace(
+            status=earlier.status if self.status is Status.UNCHANGED else self.status,
+            notes=[*earlier.notes, *self.notes],
+            merge_notes=[*earlier.merge_notes, *self.merge_notes],
+            dropped=[*earlier.dropped, *self.dropped],
+        )
 
 
 class Report(NamedTuple):
@@ -54,14 +87,14 @@ class Report(NamedTuple):
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
     exit_code: int = 0
-    work_copy: str | None = None  # where `resolve` needs the user to go on by hand
+    work_copy: str | None = None  # that of the first skill which has one
 
     def after(self, earlier: "Report | None") -> "Report":
         """With what was said by a change that had to come first."""
         if earlier is None:
             return self
-        said = {skill.name: skill.notes for skill in earlier.skills}
-        skills = [skill._replace(notes=[*said.get(skill.name, ()), *skill.notes]) for skill in self.skills]
+        first = {skill.name: skill for skill in earlier.skills}
+        skills = [skill.after(first[skill.name]) if skill.name in first else skill for skill in self.skills]
         return self._replace(
             skills=skills, notes=[*earlier.notes, *self.notes], warnings=[*earlier.warnings, *self.warnings]
         )

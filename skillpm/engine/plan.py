@@ -48,6 +48,7 @@ class PlanBuilder:
         self.ws, self.dry_run = ws, dry_run
         self.skills: dict[str, SkillPlan] = {}
         self.held: dict[str, Outcome] = {}
+        self.conflicts: dict[str, tuple[Target, Conflicts]] = {}  # of those held skills that have their own
         self.failures: list[tuple[str, SkillpmError]] = []
         self.notes: list[str] = []
         self.warnings: list[str] = []
@@ -75,16 +76,18 @@ class PlanBuilder:
         """What is wanted of a skill so far. Until something else is, that is what the lockfile says."""
         return self.skills[name].target if name in self.skills else Target(self.status(name), self.ws.entries.get(name))
 
-    def reach(self, *targets: Target, answers: Answers | None = None) -> Conflicts | None:
+    def reach(self, *targets: Target) -> None:
         """Plan a skill, and after it those that must move with it. A conflict in one holds them all back."""
-        results = [reconcile(target, answers or self._answers_for(target)) for target in targets]
-        conflicts = next((result for result in results if isinstance(result, Conflicts)), None)
-        if conflicts:
+        self.take(targets, [reconcile(target, self._answers_for(target)) for target in targets])
+
+    def take(self, targets: Sequence[Target], results: Sequence[SkillPlan | Conflicts]) -> None:
+        """Likewise, for targets that the caller has reconciled."""
+        is_held = any(isinstance(result, Conflicts) for result in results)
+        if is_held:
             self._hold(targets, results)
-        for result in results[:1] if conflicts else results:
-            if isinstance(result, SkillPlan) and not (conflicts and _moves(result)):
+        for result in results[:1] if is_held else results:
+            if isinstance(result, SkillPlan) and not (is_held and _moves(result)):
                 self._add(result)
-        return conflicts
 
     def reach_each(self, names: Sequence[str], wanted: Callable[[Target], Target]) -> None:
         """For installed skills that have nothing to do with each other. `wanted` is given what the lockfile says."""
@@ -107,6 +110,7 @@ class PlanBuilder:
         if target.upstream or target.discard or _moves_pin(target):  # one side of any conflict is gone
             self.memos[Memo.HELD, name] = None
             self.held.pop(name, None)
+            self.conflicts.pop(name, None)
         if entry is None:
             self.memos |= dict.fromkeys((kind, name) for kind in (Memo.BASE, Memo.COMPARED, Memo.RESOLVING))
         elif plan.blobs or plan.changes:
@@ -126,6 +130,7 @@ class PlanBuilder:
                     f for t in group if t.upstream and t.entry and _moves_pin(t) for f in t.upstream.tree.values()
                 ]
                 self.held[name] = _held_outcome(target, clashing)
+                self.conflicts |= {name: (target, result)} if isinstance(result, Conflicts) else {}
         if not first.before.entry or not clashing.keys() <= self.held.keys():
             name = next(iter(clashing))
             paths = quoted(conflict.path for conflict in clashing[name].merge.conflicts)
@@ -210,7 +215,8 @@ class PlanBuilder:
         failed = (Outcome(redact(name), Status.FAILED, error=error) for name, error in self.failures)
         listed = sorted([*(outcomes | self.held).values(), *failed], key=lambda outcome: outcome.name)
         code = max((outcome.exit_code for outcome in listed), default=0)
-        return Report(scope.name, self.ws.lock_name, self.dry_run, listed, notes, self.warnings, code)
+        work_copy = next(filter(None, (outcome.work_copy for outcome in listed)), None)
+        return Report(scope.name, self.ws.lock_name, self.dry_run, listed, notes, self.warnings, code, work_copy)
 
 
 def _moves_pin(target: Target) -> bool:
@@ -227,5 +233,6 @@ def _held_outcome(target: Target, clashing: dict[str, Conflicts]) -> Outcome:
     versions = (new and new.pin.label, old and old.pin.label) if _moves_pin(target) else (old and old.pin.label, None)
     outcome = Outcome(name, Status.HELD, *versions, review=target.review, warnings=target.warnings)
     if name in clashing:
-        return outcome._replace(conflicts=clashing[name].merge.conflicts)
+        merge = clashing[name].merge
+        return outcome._replace(conflicts=merge.conflicts, clashes=[*map(clashing[name].as_text, merge.clashes)])
     return outcome._replace(notes=[f"it needs the new content of {quoted(clashing)}, which is held back"])

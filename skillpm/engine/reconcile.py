@@ -5,6 +5,7 @@ version first, and each copy's unsaved edits onto that result, so that neither k
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from skillpm.disk.reading import read_file
@@ -12,14 +13,14 @@ from skillpm.disk.writing import require_replaceable
 from skillpm.engine.answers import Answers, Conflicts
 from skillpm.engine.blobs import base_of
 from skillpm.engine.copies import Copy
-from skillpm.engine.outcome import Outcome, Status
+from skillpm.engine.outcome import Dropped, Outcome, Status
 from skillpm.engine.status import SkillStatus
 from skillpm.engine.target import Target
-from skillpm.errors import NeedsDecision, SkillpmError
+from skillpm.errors import ContentLost, NeedsDecision, SkillpmError
 from skillpm.hosts.loading import reserved
 from skillpm.model.change import Change, file_change
 from skillpm.model.lockfile import Entry, Pin
-from skillpm.model.tree import SKILL_MD, File, Tree, differences, same
+from skillpm.model.tree import SKILL_MD, File, Tree, decode, differences, same
 
 
 class SkillPlan(NamedTuple):
@@ -50,12 +51,22 @@ def reconcile(target: Target, answers: Answers) -> SkillPlan | Conflicts:
         return SkillPlan(target, skill.entry, _outcome(target, skill.entry, {}))
     for copy in copies if target.entry and not skill.entry else ():
         copy.like = target.entry.pin.expected if target.entry else {}
+    answers.notes, answers.dropped = [], []
     try:
         saved = _carry_saved_edit(target, copies, answers)
         contents = _carry_unsaved_edits(target, copies, saved, answers)
     except Conflicts as conflicts:
         return conflicts
-    return _plan(target, saved, contents)
+    plan = _plan(target, saved, contents)
+    if not answers.notes and not answers.dropped:
+        return plan
+    # Each copy and each layer is merged by itself, and they often have the same to say.
+    notes = {(note.path, note.message): note for note in answers.notes}
+    dropped = {
+        Dropped(clash.path, clash.line or None, side, decode(getattr(clash, side)) if clash.line else None): None
+        for clash, side in answers.dropped
+    }
+    return plan._replace(outcome=plan.outcome._replace(merge_notes=[*notes.values()], dropped=[*dropped]))
 
 
 def _carry_saved_edit(target: Target, copies: Sequence[Copy], answers: Answers) -> _Saved:
@@ -117,8 +128,9 @@ def _carry_unsaved_edits(
             contents[copy] = answers.merge({}, extras, _merge_copy(target, source, saved, answers))
             leaving = [other for other in leaving if other is not source]
     for copy in leaving if not target.discard else ():
-        if copy.edits and copy not in target.contents:
-            skill.require_record(copy)
+        if copy.name == skill.name and copy.tree and copy not in target.contents:
+            if copy.edits:
+                skill.require_record(copy)
             save, restore = (skill.ws.scope.command(verb, skill.name) for verb in ("save", "restore"))
             can_be_saved = (SKILL_MD, "missing") not in copy.edits
             copy.require_unedited(f"Drop them with {restore}" + f", or record them with {save}" * can_be_saved)
@@ -151,7 +163,8 @@ def _merge_copy(target: Target, copy: Copy, saved: _Saved, answers: Answers) -> 
     elif not is_locked and copy.edits and old and base.files != old.files != saved.entry.pin.files:
         # Git moved the lockfile, and may have moved the copy without its receipt. Going by way of the locked
         # version is right in both cases. Going straight on would take git's change for an edit that reverts upstream.
-        mine, start = answers.merge(start, mine, saved.old_content), saved.old_content
+        with suppress(ContentLost):
+            mine, start = answers.merge(start, mine, saved.old_content), saved.old_content
     return answers.merge(start, mine, wanted)
 
 
@@ -245,7 +258,9 @@ def _outcome(
 def _edit_notes(target: Target, copy: Copy) -> Iterator[str]:
     """What became of a saved edit that the copy had and the lockfile no longer has."""
     scope, locked = target.skill.ws.scope, copy.locked and copy.locked.edit_patch
-    if copy.base and copy.base.edit_patch not in (None, locked):
+    if copy.was_merged_by_git:
+        yield f"git had merged two versions in its copy; {scope.command('undo')} brings back the copy as it was"
+    elif copy.base and copy.base.edit_patch not in (None, locked):
         if copy.has_unlisted_patch("edit"):
             yield f"its saved edit is not in the lockfile, and stays unsaved until {scope.command('save', copy.name)}"
         else:

@@ -12,7 +12,7 @@ from skillpm.engine.outcome import Status
 from skillpm.engine.plan import PlanBuilder
 from skillpm.engine.target import Allowed, Target, entry_only, take
 from skillpm.engine.workspace import Workspace
-from skillpm.errors import SkillpmError
+from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.model.lockfile import Entry
 from skillpm.model.source import Origin
 from skillpm.model.tree import SKILL_MD
@@ -32,6 +32,11 @@ def arrival(plan: PlanBuilder, name: str, entry: Entry, upstream: "UpstreamSkill
     if former is None or former not in plan.entries:
         return [take(Target(plan.status(name), entry), upstream, allowed)]
     old = plan.entries[former]
+    if entry.shared and not old.shared and old.pin.origin and old.pin.origin.ref != upstream.origin.ref:
+        raise NeedsDecision(
+            f"It links to `{name}`, which is installed as `{former}` at another version",
+            f"Install `{name}` at the version that you want first, or give `--no-deps`",
+        )
     entry = old._replace(folders=entry.folders, shared=entry.shared)
     return _move(plan, former, Target(plan.status(name), entry, replaces=plan.status(former)), upstream, allowed)
 
@@ -43,12 +48,12 @@ def without_twin(plan: PlanBuilder, target: Target, allowed: Allowed) -> list[Ta
         return [target]
     twin = plan.target_of(upstream.origin.name)
     origin = twin.entry and not twin.entry.pin.rename and twin.entry.pin.origin
-    if not origin or _place(origin) != _place(plan.ws.origins.portable(upstream.origin)):
+    if not origin or origin.place != plan.ws.origins.portable(upstream.origin).place:
         return [target]
-    if skill.is_edited and twin.before.is_edited:
+    if origin.ref != upstream.origin.ref or (skill.is_edited and twin.before.is_edited):
         see, drop = plan.ws.scope.command("diff", skill.name), plan.ws.scope.command("remove", skill.name, "--force")
         how = f"Make the edits that {see} shows in that one, then run {drop}"
-        warning = f"it stays as it is: upstream now calls it `{twin.skill.name}`, and you edited that too. {how}"
+        warning = f"it stays as it is: upstream now calls it `{twin.skill.name}`, which you edited or pinned. {how}"
         return [entry_only(skill, skill.entry)._replace(warnings=[warning])]
     return _move(plan, skill.name, twin._replace(replaces=skill) if skill.is_edited else twin, upstream, allowed)
 
@@ -67,10 +72,6 @@ def _move(plan: PlanBuilder, former: str, new: Target, upstream: "UpstreamSkill"
     ]
 
 
-def _place(origin: Origin) -> tuple[str, str, str | None]:
-    return *origin.place, origin.ref
-
-
 def _root(upstream: "UpstreamSkill") -> Origin:
     return upstream.origin._replace(path="", name="")
 
@@ -81,14 +82,14 @@ def _former_names(ws: Workspace, catalog: "Catalog", root: Origin) -> dict[str, 
     from skillpm.engine.upstream import successor
 
     names: dict[str, str] = {}
-    wanted = _place(ws.origins.portable(root))
+    wanted = ws.origins.portable(root).source.identity
     for name, entry in ws.entries.items():
         origin = entry.pin.origin
-        if not origin or entry.pin.rename or _place(origin._replace(path="")) != wanted:
+        if not origin or entry.pin.rename or origin.source.identity != wanted:
             continue
         if catalog.snapshot.node(origin.path):
             names |= {origin.path: name} if name != origin.name else {}
-        elif SKILL_MD in entry.pin.files:
+        elif SKILL_MD in entry.pin.files and origin.ref == root.ref:
             with suppress(SkillpmError):  # `update` says so if it cannot tell where a skill went
                 left = ws.sources.open(root.source, catalog.snapshot.commit).at(origin.path, origin.name)
                 if moved := successor(ws, name, left):

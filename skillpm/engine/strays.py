@@ -47,5 +47,5 @@ def _require_nothing_of_the_users(plan: PlanBuilder, copy: Copy) -> None:
     # Its content may be nowhere else if it was written by hand, or came from a folder outside the project.
     origin = copy.started_from and copy.started_from.origin
     is_own = (not origin or origin.source.kind is Kind.ELSEWHERE) and copy.has_unlisted_patch("content")
-    if copy.tree and (is_own or copy.has_unlisted_patch("edit")):
-        raise NeedsDecision(f"Cannot remove {copy}: it has saved work of yours that was never shared", hint)
+    if copy.tree and is_own:
+        raise NeedsDecision(f"Cannot remove {copy}: it may be the only copy of that skill", hint)

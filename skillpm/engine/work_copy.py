@@ -1,8 +1,9 @@
 """The folder in which a user settles conflicts by hand. It lies where no agent sees its markers."""
 
 from skillpm.disk.reading import read_tree
+from skillpm.engine.answers import Answer
 from skillpm.engine.plan import PlanBuilder
-from skillpm.errors import NeedsDecision, quoted
+from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.merge.marks import unsettled
 from skillpm.model.change import Change
 from skillpm.model.skill import skill_of
@@ -19,8 +20,12 @@ class WorkCopy:
         tree = read_tree(self.path, presented)
         return bool(tree and (tree != presented if presented else self._plan.ws.store.lacking(tree.values())))
 
-    def read(self, presented: Tree, sides: tuple[Tree, Tree]) -> Tree:
-        """The user's answer, if it is finished and agents could load it as well as they could one of the `sides`."""
+    def answer(self, asked: Answer | None) -> Answer:
+        """What the user made of it, if that is finished and agents could load it as well as one of its sides."""
+        if not asked or not self.path.is_dir():
+            hint = f"{self._scope.command('resolve', self._name, '--by-hand')} makes one"
+            raise self.outdated() if self.is_edited(None) else SkillpmError(f"`{self._name}` has no work copy", hint)
+        presented, sides = asked.tree, (asked.mine, asked.theirs)
         answer = read_tree(self.path, presented) or {}
         hint = f"Finish it in {self.path}, then run {self._scope.command('resolve', self._name, '--done')} again"
         if left := unsettled(answer, presented):
@@ -33,7 +38,7 @@ class WorkCopy:
         for fault in skill_of(answer).faults:
             if fault.rule not in tolerated:
                 raise NeedsDecision(f"Agents could not load the work copy: {fault}", hint)
-        return answer
+        return asked._replace(tree=answer)
 
     def write(self, tree: Tree | None) -> None:
         if (before := read_tree(self.path, whole=True)) != tree:

@@ -1,7 +1,6 @@
 """What the git repository around a project has to say about its files."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,7 +13,7 @@ def checkout_around(folder: Path) -> Path | None:
 
 
 @contextmanager
-def _around(folder: Path) -> Iterator[Any]:
+def repository_around(folder: Path) -> Iterator[Any]:
     if (top := checkout_around(folder)) is None:
         yield None
         return
@@ -32,7 +31,7 @@ def _around(folder: Path) -> Iterator[Any]:
 
 def ignored(root: Path, paths: Iterable[Path]) -> set[Path]:
     """Those of `paths` that `git add` would leave out."""
-    with _around(root) as repo:
+    with repository_around(root) as repo:
         if repo is None:
             return set()
         from dulwich.ignore import IgnoreFilterManager
@@ -43,7 +42,7 @@ def ignored(root: Path, paths: Iterable[Path]) -> set[Path]:
 
 def tracked_files(checkout: Path) -> frozenset[bytes]:
     """The paths in git's index."""
-    with _around(checkout) as repo:
+    with repository_around(checkout) as repo:
         if repo is None or not os.path.isfile(index := repo.index_path()):
             return frozenset()
         status = os.stat(index)
@@ -59,27 +58,3 @@ def _paths_in_index(index: str, version: object) -> frozenset[bytes]:
         return frozenset(Index(index))
     except Exception:  # dulwich's errors for a damaged or unusual index share no base class
         return frozenset()  # with nothing known to be tracked, a secret stays local
-
-
-def conflict_sides(file: Path) -> tuple[bytes | None, bytes, bytes] | None:
-    """The ancestor's, our and their version of `file`, while git holds a merge of it open."""
-    with _around(file.parent) as repo:
-        if repo is None:
-            return None
-        from dulwich.index import ConflictedIndexEntry
-
-        index, name = repo.open_index(), file.relative_to(repo.path).as_posix().encode()
-        entry = index[name] if name in index else None  # noqa: SIM401 - an index has no `get`
-        if not isinstance(entry, ConflictedIndexEntry) or not entry.this or not entry.other:
-            return None
-        ancestor = repo[entry.ancestor.sha].data if entry.ancestor else None
-        return ancestor, repo[entry.this.sha].data, repo[entry.other.sha].data
-
-
-def sides_of_markers(file: Path, data: bytes) -> tuple[bytes | None, bytes, bytes]:
-    """Likewise for a file whose content, `data`, has conflict markers. They serve once the index has forgotten."""
-    if sides := conflict_sides(file):
-        return sides
-    conflict = rb"(?ms)^<{7}.*?\n(.*?)(?:^\|{7}.*?\n(.*?))?^={7}.*?\n(.*?)^>{7}[^\n]*\n?"
-    ours, ancestor, theirs = (re.sub(conflict, rb"\%d" % group, data) for group in (1, 2, 3))
-    return ancestor if re.search(rb"(?m)^\|{7}", data) else None, ours, theirs

@@ -107,3 +107,10 @@ def _has_line(file: File, lines: set[bytes]) -> bool:
 
 def _content(file: File) -> bytes:
     return file.read() if file.mode in (Mode.FILE, Mode.EXECUTABLE) else b""
+
+
+def marked_lines(data: bytes) -> range:
+    """From the first line of the first marked clash to the last line of the last, counted from 0."""
+    markers = _markers_in(data)
+    marked = [at for at, line in enumerate(split_lines(data.removeprefix(BOM_UTF8))) if line.strip() in markers]
+    return range(marked[0], marked[-1] + 1) if marked else range(0)

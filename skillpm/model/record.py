@@ -17,6 +17,7 @@ class Memo(StrEnum):
     COMPARED = "compared"  # by skill: a digest of the entry whose hashes were last found to be upstream's
     HELD = "held"  # by skill: the upstream versions that a held-back update was moving to
     RESOLVING = "resolving"  # by skill: the user's answers to its conflicts, and what its work copy asks
+    CHOICE = "choice"  # by the hashes of a clash's three sides: what the user chose for it
     FOLDER = "folder"  # by folder: skills were once put there, so `sync` looks there for strays
     OUTSIDE = "outside"  # by label: the source outside the project that it stands for
 

@@ -36,7 +36,8 @@ def reach_a_passing_verify(place, arguments=(), result=None):
 
 def _has_nothing_to_verify(place):
     entries = place.look().entries
-    return entries is not None and all(entry.get("disabled") for entry in entries.values())
+    # A shared folder that no skill links to is in no agent's folder.
+    return entries is not None and all(entry.keys() & {"disabled", "shared"} for entry in entries.values())
 
 
 def _hints_in(place, arguments, result):

@@ -1,16 +1,15 @@
 """The options and the output of `skillpm resolve`."""
 
-import os
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 from skillpm.cli.command import command, new_app
-from skillpm.cli.options import Decider, Force, Name, flag
-from skillpm.cli.output import is_interactive, say, warn
+from skillpm.cli.editor import chosen_editor, open_editor
+from skillpm.cli.options import Decider, Force, argument, flag
+from skillpm.cli.output import is_interactive, say
 from skillpm.cli.render.report import show_report
 from skillpm.cli.render.view import View
-from skillpm.commands.resolve import Decision, resolve
+from skillpm.commands.resolve import Decision, resolve, walk
 from skillpm.engine.outcome import Report
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
@@ -18,39 +17,51 @@ from skillpm.errors import SkillpmError
 app = new_app()
 
 
-def _open_editor(paths: list[Path]) -> None:
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    if editor and is_interactive():
-        import subprocess  # Most runs open no editor, and it is slow to import.
-
-        try:
-            subprocess.run([*shlex.split(editor, posix=os.name != "nt"), *paths], check=False)
-        except (OSError, ValueError):
-            warn(f"Cannot start your editor, `{editor}`")
-
-
 def _show_resolution(report: Report, view: View) -> None:
     show_report(report, view)
-    if report.work_copy is None or report.dry_run:
-        return
-    work = Path(report.work_copy)
-    paths = (work / conflict.path for skill in report.skills for conflict in skill.conflicts)
-    say("Settle the conflicts in this work copy:")
-    say(str(work))
-    _open_editor([path for path in dict.fromkeys(paths) if path.is_file()] or [work])
-    say(("hint: ", "cyan"), f"Once its markers are gone, run {view.scope.command('resolve', work.name, '--done')}")
+    if report.dry_run:
+        _show_clashes(report)
+    elif works := {Path(skill.work_copy): skill for skill in report.skills if skill.work_copy}:
+        say(f"Settle the conflicts in {'this work copy' if len(works) == 1 else 'these work copies'}:")
+        for work in works:
+            say(str(work))
+        paths = (work / conflict.path for work, skill in works.items() for conflict in skill.conflicts)
+        if chosen_editor() and is_interactive():
+            open_editor([path for path in paths if path.is_file()] or list(works))
+        finish = view.scope.command("resolve", *(work.name for work in works), "--done")
+        say(("hint: ", "cyan"), f"When no conflict marker is left, run {finish}")
+
+
+def _show_clashes(report: Report) -> None:
+    from skillpm.cli.render.clashes import show_clash  # comparing words takes a library that is slow to import
+
+    for skill in report.skills:
+        for number, clash in enumerate(skill.clashes, 1):
+            say()
+            say((f"{skill.name} ", "bold"), (f"({number} of {len(skill.clashes)})", "dim"))
+            show_clash(clash)
 
 
 @command(app, example="resolve pdf-tools --mine", show=_show_resolution, changes=True, fetches=True)
 def run(
     ws: Workspace,
-    name: Name,
+    names: Annotated[
+        list[str] | None, argument("[NAME]...", "Held-back skills; all if none is named.", "installed")
+    ] = None,
+    mine: Annotated[bool, flag("--mine", help="Keep my side of every clash.")] = False,
+    theirs: Annotated[bool, flag("--theirs", help="Take upstream's side of every clash.")] = False,
+    by_hand: Annotated[bool, flag("--by-hand", help="Make a work copy, also on a terminal.")] = False,
     done: Annotated[bool, flag("--done", help="Take the work copy as the result.")] = False,
-    mine: Annotated[bool, flag("--mine", help="Keep my side of the conflicting parts.")] = False,
-    theirs: Annotated[bool, flag("--theirs", help="Take upstream's side of the conflicting parts.")] = False,
     agent: Decider = None,
     force: Force = False,
 ) -> Report:
-    if done + mine + theirs > 1:
-        raise SkillpmError("`--done`, `--mine` and `--theirs` exclude each other", "Give one of them")
-    return resolve(ws, name, Decision("mine" if mine else "theirs" if theirs else None, done, agent, force))
+    if (ways := mine + theirs + by_hand + done) > 1:
+        raise SkillpmError("`--mine`, `--theirs`, `--by-hand` and `--done` exclude each other", "Give one of them")
+    if done and force:
+        raise SkillpmError("`--force` gives up the work copy that `--done` takes", "Give one of them")
+    decision = Decision("mine" if mine else "theirs" if theirs else None, done, agent, force)
+    if ways or ws.dry_run or not is_interactive():
+        return resolve(ws, names or (), decision)
+    from skillpm.cli.walk import ask
+
+    return walk(ws, names or (), decision, ask)

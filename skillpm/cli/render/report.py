@@ -9,6 +9,7 @@ from skillpm.cli.output import (
     say,
     warn,
 )
+from skillpm.cli.render.merges import show_merge
 from skillpm.cli.render.view import View
 from skillpm.engine.outcome import Outcome, Report
 
@@ -67,6 +68,7 @@ def _show_outcome(skill: Outcome, view: View, *, dry_run: bool, resolving: bool)
         say(f"  {conflict.path}: {conflict.reason}")
     for note in skill.review:
         say(("  review: ", "yellow"), note)
+    show_merge(skill, view, dry_run=dry_run)
     for note in skill.notes:
         say(f"  {note}")
     if skill.conflicts and not dry_run and not resolving:
