@@ -71,6 +71,9 @@ def _merge(place, *arguments):
             if path.exists():
                 place.note(f"settles git's conflict in {path}")
                 path.write_text(place.world.marks.settle(path.read_text(), newest=True))
+                # If a pin to an older commit wins, the newer line that the user just chose is their own edit.
+                if '"asked"' in place.look().lockfile:
+                    place.world.mixed_by_git.add(family_of(path.read_text()))
     if conflicted:
         if place.world.rng.random() < 0.1:
             # Too early: this takes the two sides out of git's index, and leaves only the markers.
