@@ -186,3 +186,13 @@ def test_a_conflict_is_repaired_from_its_true_sides_after_git_add(user, project,
     texts = [user.read(f"pdf/{path}") for path in ("SKILL.md", "z.md", "notes.md", "run.sh")]
     assert texts == [skill("pdf"), "later\n", "saved\n", "mine\n"]
     assert_reproducible(user)
+
+
+def test_sync_repairs_a_skill_that_git_merged_into_the_lockfile_twice(user, project):
+    text = user.lockfile.read_text()
+    entry = text[text.index('    "pdf": {') : text.index('    "xlsx": {')]
+    user.lockfile.write_text(text.replace(entry, entry + entry.replace(".agents/skills", ".claude/skills")))
+    user.fails(2, "verify", saying="`skillpm sync`")
+    user.ok("sync")
+    assert user.locked["pdf"]["folders"] == [".agents/skills", ".claude/skills"]
+    user.ok("verify", "--strict")

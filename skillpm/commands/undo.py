@@ -25,6 +25,9 @@ def undo(ws: Workspace, number: int | None, *, force: bool) -> Report:
             what = "nothing to undo" if number is None else f"no change number {number}"
             raise SkillpmError(f"There is {what} in the {ws.scope.name} scope", f"See {ws.scope.command('history')}")
         record = ws.store.record(past.number)
+        if any(change.path == ws.lock_path for change in record.changes):
+            # A repair of git's conflict. Entries cannot give the markers back, so its files are put back as they were.
+            record, past = record._replace(entries={}), past._replace(skills=[])
         later = {name for change in history if change.number > past.number for name in change.skills}
         if (since := list(_changed_since(ws, record, later))) and not force:
             raise NeedsDecision(

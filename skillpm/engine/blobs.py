@@ -132,10 +132,11 @@ class BlobReader:
             if on_disk := read_file(path):  # unlike `read_bytes`, this follows no link that a clone brought
                 yield on_disk
             yield from map(File.of, filter(None, [self._ws.store.get(digest)]))
-            if on_disk and has_markers(on_disk.read()):
-                from skillpm.git.conflicts import conflict_sides
+            from skillpm.git.conflicts import conflict_sides, versions_being_merged
 
+            if on_disk and has_markers(on_disk.read()):
                 yield from map(File.of, filter(None, conflict_sides(path, on_disk.read())))
+            yield from map(File.of, versions_being_merged(path))
 
     def _fetch(self, pin: Pin) -> Tree:
         from skillpm.git.repository import MissingCommit

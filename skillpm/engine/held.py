@@ -29,11 +29,9 @@ def held_back(plan: PlanBuilder, names: Sequence[str], *, ask_upstream: bool = T
         with plan.attempt(name):
             if any(held.moves_pin for held in hold):
                 yield name, _targets_of(plan, hold)
-            elif not (name in strays or any(plan.status(other).is_edited for other in (name, *linked))):
-                continue
             elif clashing(group := [as_locked(plan, name, strays), *map(plan.target_of, linked)]):
                 yield name, group
-            elif names or not ws.entries[name].shared:
+            elif (names or not ws.entries[name].shared) and any(plan.status(n).is_edited for n in (name, *linked)):
                 free.append(name)
     if free and ask_upstream and (names or not (plan.skills or plan.held or plan.failures)):
         from skillpm.engine.upstream import check_upstream  # slow to import, and often not needed

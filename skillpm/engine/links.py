@@ -141,7 +141,7 @@ def _narrowed(plan: PlanBuilder) -> dict[str, Entry]:
 
 
 def warn_of_dead_links(plan: PlanBuilder) -> None:
-    loaded = {name: entry for name, entry in plan.entries.items() if not entry.disabled}
+    loaded = {name: entry for name, entry in plan.entries.items() if not entry.disabled} if plan.skills else {}
     linking = {name: entry for name, entry in loaded.items() if entry.needs}
     for name in plan.skills:
         if name not in loaded and (users := sorted(user for user, entry in linking.items() if name in entry.needs)):

@@ -14,7 +14,7 @@ from skillpm.git.conflicts import conflict_sides
 from skillpm.git.repository import MissingCommit
 from skillpm.merge.pieces import changed
 from skillpm.merge.tree import merge_trees
-from skillpm.model.lockfile import Entry, Pin, derive_folders, entry_to_json, parse_lockfile
+from skillpm.model.lockfile import Entry, Pin, derive_folders, doubled_sides, entry_to_json, parse_lockfile
 from skillpm.model.record import Memo
 
 
@@ -35,7 +35,7 @@ def _merge_lockfile(ws: Workspace) -> dict[str, Target]:
     """Gives the workspace the merged entries."""
     assert ws.lockfile_content is not None
     # Without the ancestor, a skill that is on one side only counts as added, which loses nothing.
-    texts = conflict_sides(ws.lock_path, ws.lockfile_content.read())
+    texts = doubled_sides(data := ws.lockfile_content.read()) or conflict_sides(ws.lock_path, data)
     ancestor, ours, theirs = (parse_lockfile(text, ws.lock_name) if text else {} for text in texts)
     former = {
         entry.former_name: name

@@ -111,7 +111,7 @@ class SkillStatus:
 
     @property
     def lost_patches(self) -> list[str]:
-        """The kinds of patch that are damaged, and that neither the store nor a side of git's conflict has."""
+        """The kinds of patch that are damaged, and that neither the store nor the project's last commits have."""
         named = self.pin.patches.items() if self.damaged_patches else ()
         return [kind for kind, digest in named if digest and not self.blobs.patch(self.pin, kind)]
 

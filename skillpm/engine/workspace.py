@@ -10,7 +10,7 @@ from skillpm.disk.places import Scope, cache_folder
 from skillpm.disk.reading import read_file
 from skillpm.errors import SkillpmError, suggestion
 from skillpm.lazy import lazy
-from skillpm.model.lockfile import Entries, Entry, has_markers, parse_lockfile
+from skillpm.model.lockfile import Entries, Entry, doubled_sides, has_markers, parse_lockfile
 from skillpm.model.paths import fold
 from skillpm.model.tree import File
 from skillpm.sources.origins import Origins
@@ -84,7 +84,8 @@ class Workspace(ExitStack):
 
     @property
     def has_conflicted_lockfile(self) -> bool:
-        return self.lockfile_content is not None and has_markers(self.lockfile_content.read())
+        data = self.lockfile_content.read() if self.lockfile_content else b""
+        return has_markers(data) or doubled_sides(data) is not None
 
     @property
     def lock_name(self) -> str:

@@ -4,7 +4,9 @@ The markers alone do not give them, because outside the markers git has mixed th
 """
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ Sides = tuple[bytes | None, bytes, bytes]  # the ancestor's text if it is known,
 
 _CONFLICT = rb"(?ms)^<{7}.*?\n(.*?)(?:^\|{7}.*?\n(.*?))?^={7}.*?\n(.*?)^>{7}[^\n]*\n?"
 _MOST_COMMITS = 200
+_OTHER_SIDE = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")  # files that dulwich does not read as refs
 
 
 def conflict_sides(file: Path, data: bytes) -> Sides:
@@ -24,7 +27,7 @@ def conflict_sides(file: Path, data: bytes) -> Sides:
     with repository_around(file.parent) as repo:
         for find in (_in_open_merge, _in_added_merge, _in_committed_merge) if repo else ():
             with suppress(KeyError, OSError):  # a side that has no such file, or a shallow clone
-                sides = find(repo, file.relative_to(repo.path).as_posix().encode())
+                sides = find(repo, _name_in(repo, file))
                 # What git remembers may be about an earlier conflict.
                 if sides and all(lines <= {*text.splitlines()} for lines, text in zip(marked, sides[1:], strict=True)):
                     return sides
@@ -55,12 +58,8 @@ def _in_added_merge(repo: Any, name: bytes) -> Sides | None:
 
 def _in_committed_merge(repo: Any, name: bytes) -> Sides | None:
     from dulwich.graph import find_merge_base
-    from dulwich.object_store import tree_lookup_path
 
-    def text_at(commit: bytes) -> bytes:
-        data: bytes = repo[tree_lookup_path(repo.__getitem__, repo[commit].tree, name)[1]].data
-        return data
-
+    text_at = partial(_text_at, repo, name)
     for commit in (entry.commit for entry in islice(repo.get_walker(), _MOST_COMMITS)):
         if len(commit.parents) == 2 and re.search(_CONFLICT, text_at(commit.id)):
             ours, theirs = map(text_at, commit.parents)
@@ -69,3 +68,32 @@ def _in_committed_merge(repo: Any, name: bytes) -> Sides | None:
                     return text_at(find_merge_base(repo, commit.parents)[0]), ours, theirs
                 return None, ours, theirs
     return None
+
+
+def versions_being_merged(file: Path) -> Iterator[bytes]:
+    """The file as the commits around the current or the last merge have it, whether or not it had a conflict."""
+    from dulwich.graph import find_merge_base
+
+    with repository_around(file.parent) as repo:
+        if repo is None or b"HEAD" not in repo.refs:
+            return
+        others = [path.read_bytes()[:40] for name in _OTHER_SIDE if (path := Path(repo.controldir(), name)).is_file()]
+        stash = [repo.refs[b"refs/stash"]] if b"refs/stash" in repo.refs else []
+        tips: list[Any] = [commit for commit in (repo.head(), *others, *stash) if commit in repo.object_store]
+        parents = [parent for tip in tips for parent in repo[tip].parents]
+        for commit in (*tips, *parents):
+            with suppress(KeyError):
+                yield _text_at(repo, _name_in(repo, file), commit)
+        with suppress(KeyError, IndexError):
+            yield _text_at(repo, _name_in(repo, file), find_merge_base(repo, [tips[0], tips[1]])[0])
+
+
+def _name_in(repo: Any, file: Path) -> bytes:
+    return file.relative_to(repo.path).as_posix().encode()
+
+
+def _text_at(repo: Any, name: bytes, commit: bytes) -> bytes:
+    from dulwich.object_store import tree_lookup_path
+
+    data: bytes = repo[tree_lookup_path(repo.__getitem__, repo[commit].tree, name)[1]].data
+    return data

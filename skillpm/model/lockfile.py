@@ -19,6 +19,7 @@ T = TypeVar("T")
 _FILE = re.compile(r"sha256:([0-9a-f]{64})(?: lf:([0-9a-f]{64}))?( executable)?")
 _GIT_ID = re.compile(r"[0-9a-f]{40}")
 _MARKER = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
+_MERGE = "Run `skillpm sync`, which merges the two sides"
 _RECOVER = "Restore it from version control or a backup. The file was left as it is"
 
 
@@ -125,6 +126,19 @@ def has_markers(data: bytes) -> bool:
     return b"<<<<<<<" in data and bool(_MARKER.search(decode(data)))
 
 
+def doubled_sides(data: bytes) -> tuple[None, bytes, bytes] | None:
+    """Two lockfiles for one into which git merged a skill twice, as it can when both branches added that skill."""
+    names = re.findall(rb'(?m)^    (".*"): \{', data)
+    if len(names) == len(set(names)):
+        return None
+    try:
+        first, last = (json.loads(decode(data), object_pairs_hook=pick) for pick in (lambda p: dict(p[::-1]), dict))
+        is_same = all(entry.get("path") == last["skills"][name].get("path") for name, entry in first["skills"].items())
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+        return None
+    return (None, _dump(first, None), _dump(last, None)) if is_same else None
+
+
 def dump_lockfile(entries: Entries) -> bytes:
     return _dump(
         {"version": FORMAT, "skills": {name: entry_to_json(name, entries[name]) for name in sorted(entries)}}, indent=2
@@ -142,12 +156,14 @@ def parse_lockfile(data: bytes, where: object) -> dict[str, Entry]:
             line = text.count("\n", 0, marker.start()) + 1
             raise SkillpmError(
                 f"{where} has git's conflict markers (line {line})",
-                "Run `skillpm sync`, which merges the two sides",
+                _MERGE,
             ) from None
         cause = "it is not UTF-8" if "\0" in text else f"line {error.lineno}: {error.msg}"
         raise SkillpmError(f"{where} is damaged ({cause})", _RECOVER) from None
     except (KeyError, TypeError, ValueError, RecursionError) as error:
-        raise SkillpmError(f"{where} is damaged ({_cause(error)})", _RECOVER) from None
+        raise SkillpmError(
+            f"{where} is damaged ({_cause(error)})", _MERGE if doubled_sides(data) else _RECOVER
+        ) from None
     entries, place = {}, ""
     try:
         for name, fields in _field(document, "skills", dict).items():
