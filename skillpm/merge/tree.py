@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skillpm.errors import ContentLost
 from skillpm.merge.marks import sidecars
 from skillpm.merge.pieces import Clash, Decide, Note, Side, changed, for_side, why
+from skillpm.merge.renames import align
 from skillpm.model.paths import collisions, fold
 from skillpm.model.tree import File, Mode, Tree, is_text, same
 
@@ -48,6 +49,8 @@ def merge_trees(base: Tree, local: Tree, upstream: Tree, prefer: Side | Decide |
     def decide_in(path: str) -> Decide:
         return lambda clash: decide(clash._replace(path=path))
 
+    shipped = upstream
+    base, local, upstream, notes, renamed_twice = align(base, local, upstream, decide)
     outcomes = {
         path: _merge_file(path, base.get(path), local.get(path), upstream.get(path), decide_in(path))
         for path in sorted(local.keys() | upstream.keys())
@@ -55,6 +58,8 @@ def merge_trees(base: Tree, local: Tree, upstream: Tree, prefer: Side | Decide |
     tree = {path: outcome.file for path, outcome in outcomes.items() if outcome.file}
     clashes = {path: outcome.clashes for path, outcome in outcomes.items() if outcome.clashes}
     aside = {path: upstream.get(path) for path, outcome in outcomes.items() if outcome.needs_sidecar}
+    for clash in renamed_twice:
+        aside[clash.path], clashes[clash.path] = shipped[clash.path], [*clashes.get(clash.path, ()), clash]
     while pairs := _rivals(tree, local):
         for mine, theirs in pairs:
             clash = Clash(
@@ -66,7 +71,7 @@ def merge_trees(base: Tree, local: Tree, upstream: Tree, prefer: Side | Decide |
                 aside[theirs], clashes[theirs] = upstream[theirs], [clash]
     if aside:
         tree |= sidecars(tree, aside)
-    return Merge(tree, [clash._replace(path=path) for path in sorted(clashes) for clash in clashes[path]])
+    return Merge(tree, [clash._replace(path=path) for path in sorted(clashes) for clash in clashes[path]], notes)
 
 
 def _rivals(tree: Tree, local: Tree) -> list[tuple[str, str]]:

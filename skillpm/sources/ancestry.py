@@ -10,15 +10,8 @@ from skillpm.sources.opener import Sources
 from skillpm.sources.refs import Choice
 from skillpm.sources.skill import UpstreamSkill, prefetch
 
-SAME_SKILL = 0.5  # the likeness above which one SKILL.md is a version of another, as for git's renames
 _MOST_VERSIONS = 500
 _MOST_SEARCHES = 20  # of a whole commit, for where the skill lay before it moved
-
-
-def likeness(a: bytes, b: bytes) -> float:
-    """The share of their text that two files have in common."""
-    old, new = set(a.splitlines()), set(b.splitlines())
-    return sum(map(len, old & new)) / max(sum(map(len, old)), sum(map(len, new)), 1)
 
 
 def at_commit(sources: Sources, found: UpstreamSkill, commit: str) -> UpstreamSkill:
