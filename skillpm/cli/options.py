@@ -43,3 +43,7 @@ Force = Annotated[bool, flag("--force", help="Move my files into history and go 
 FormatOption = Annotated[Format, typer.Option("--format", help="`github` adds annotations for GitHub Actions.")]
 HiddenText = Annotated[bool, flag("--allow-hidden-text", help="Go on although a skill has invisible text.")]
 RoleOption = Annotated[Path | None, typer.Option("--role", metavar="DIR", help="The folder of a rolebox role.")]
+Successor = Annotated[
+    str | None,
+    typer.Option("--to", metavar="NEW", help="Take the skill's edits to this name or path in the same source."),
+]

@@ -18,13 +18,12 @@ from skillpm.errors import SkillpmError, quoted
 from skillpm.git.repository import MissingCommit
 from skillpm.hosts.installers import PROJECT_RECORDS, Records, Trace, skills_hash
 from skillpm.hosts.loading import reserved
-from skillpm.merge.likeness import SAME_FILE, Fingerprint
 from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.paths import check_name
 from skillpm.model.skill import skill_of
 from skillpm.model.tree import SKILL_MD, Tree, differences
 from skillpm.sources.addresses import read_source
-from skillpm.sources.ancestry import at_commit, find_base
+from skillpm.sources.ancestry import SAME_SKILL, at_commit, find_base, likeness
 from skillpm.sources.lookup import Selection, look_up, open_chosen
 from skillpm.sources.refs import is_commit
 from skillpm.sources.skill import UpstreamSkill
@@ -160,7 +159,7 @@ def _newest(ws: Workspace, name: str, tree: Tree, trace: Trace, *, vouched: bool
 
 
 def _resembles(a: Tree, b: Tree) -> bool:
-    return Fingerprint(a[SKILL_MD].read()).likeness(Fingerprint(b[SKILL_MD].read())) > SAME_FILE
+    return likeness(a[SKILL_MD].read(), b[SKILL_MD].read()) > SAME_SKILL
 
 
 def _base(ws: Workspace, newest: UpstreamSkill, copy: Copy, trace: Trace) -> UpstreamSkill:

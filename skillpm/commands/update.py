@@ -7,23 +7,32 @@ from skillpm.engine.outcome import Report
 from skillpm.engine.plan import PlanBuilder, changing
 from skillpm.engine.renames import without_twin
 from skillpm.engine.target import Allowed, update_target
-from skillpm.engine.upstream import check_upstream
+from skillpm.engine.upstream import check_upstream, named_successor
 from skillpm.engine.workspace import Workspace
+from skillpm.errors import SkillpmError
 from skillpm.model.lockfile import Entries
 from skillpm.sources.refs import versions_of
 
 
-def update(ws: Workspace, names: Sequence[str], allowed: Allowed, *, preview: bool = False) -> Report:
+def update(
+    ws: Workspace, names: Sequence[str], allowed: Allowed, *, preview: bool = False, to: str | None = None
+) -> Report:
+    """`to` is the skill in the same source that takes the place of the one that is named."""
+    if to is not None and (len(names) != 1 or not to):
+        raise SkillpmError(
+            "`--to` takes one installed skill to one other", f"Run {ws.scope.command('update', 'OLD', '--to', 'NEW')}"
+        )
     with changing(ws, preview=preview) as plan:
         ws.require_lockfile()
         # A shared folder comes along with the skills that link to it.
         chosen = {name: entry for name, entry in plan.chosen(names).items() if names or not entry.shared}
-        for name, upstream in check_upstream(ws, chosen).items():
+        upstreams = {name: named_successor(ws, name, to) for name in chosen} if to else check_upstream(ws, chosen)
+        for name, upstream in upstreams.items():
             with plan.attempt(name):
                 planned = plan.target_of(name)
                 if planned.entry and not planned.upstream:  # or else it has just moved with another skill
                     target = update_target(planned, upstream, allowed, named=bool(names))
-                    plan.reach(*with_links(plan, *without_twin(plan, target, allowed), allowed=allowed))
+                    plan.reach(*with_links(plan, *without_twin(plan, target, allowed, asked=bool(to)), allowed=allowed))
         if ws.offline:
             plan.warnings.append("Offline: compared with the cache, and no remote was asked")
         prune_unused(plan)

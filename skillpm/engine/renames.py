@@ -14,6 +14,7 @@ from skillpm.engine.target import Allowed, Target, entry_only, take
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.model.lockfile import Entry
+from skillpm.model.paths import check_name
 from skillpm.model.source import Origin
 from skillpm.model.tree import SKILL_MD
 
@@ -41,18 +42,31 @@ def arrival(plan: PlanBuilder, name: str, entry: Entry, upstream: "UpstreamSkill
     return _move(plan, former, Target(plan.status(name), entry, replaces=plan.status(former)), upstream, allowed)
 
 
-def without_twin(plan: PlanBuilder, target: Target, allowed: Allowed) -> list[Target]:
-    """`target`, unless its skill is also installed under upstream's new name. Then the two become that one."""
+def without_twin(plan: PlanBuilder, target: Target, allowed: Allowed, *, asked: bool = False) -> list[Target]:
+    """`target`, unless its skill is also installed under upstream's new name. Then the two become that one.
+
+    If the user `asked` for the new name, the skill also moves there when nothing has that name yet.
+    """
     skill, upstream = target.skill, target.upstream
     if not upstream or not target.entry or target.entry.pin.rename or upstream.origin.name == skill.name:
         return [target]
     twin = plan.target_of(upstream.origin.name)
+    if asked and not twin.entry:
+        check_name(twin.skill.name)
+        return _move(plan, skill.name, Target(twin.skill, target.entry, replaces=skill), upstream, allowed)
     origin = twin.entry and not twin.entry.pin.rename and twin.entry.pin.origin
     if not origin or origin.place != plan.ws.origins.portable(upstream.origin).place:
+        if asked:
+            raise NeedsDecision(
+                f"Another skill is installed as `{twin.skill.name}`",
+                f"Take it out with {plan.ws.scope.command('remove', twin.skill.name)}, then try again",
+            )
         return [target]
     if origin.ref != upstream.origin.ref or (skill.is_edited and twin.before.is_edited):
         see, drop = plan.ws.scope.command("diff", skill.name), plan.ws.scope.command("remove", skill.name, "--force")
         how = f"Make the edits that {see} shows in that one, then run {drop}"
+        if asked:
+            raise NeedsDecision(f"`{skill.name}` cannot join `{twin.skill.name}`, which you edited or pinned", how)
         warning = f"it stays as it is: upstream now calls it `{twin.skill.name}`, which you edited or pinned. {how}"
         return [entry_only(skill, skill.entry)._replace(warnings=[warning])]
     return _move(plan, skill.name, twin._replace(replaces=skill) if skill.is_edited else twin, upstream, allowed)

@@ -11,7 +11,7 @@ from skillpm.engine.outcome import Status
 from skillpm.engine.status import SkillStatus
 from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.model.lockfile import Entry, Pin
-from skillpm.model.tree import File, Tree, same
+from skillpm.model.tree import SKILL_MD, File, Tree, same
 
 if TYPE_CHECKING:
     from skillpm.engine.saved_edits import Edit
@@ -72,6 +72,9 @@ def entry_only(skill: SkillStatus, entry: Entry | None, status: Status = Status.
 
 def gone(skill: SkillStatus) -> Target:
     warning = "upstream no longer has it; your copy stays as it is"
+    if skill.entry and SKILL_MD in skill.entry.pin.files:
+        follow = skill.ws.scope.command("update", skill.name, "--to", "NEW")
+        warning += f". If it has a new name, {follow} takes your edits there"
     return entry_only(skill, skill.entry, Status.GONE)._replace(warnings=[warning])
 
 

@@ -1,17 +1,18 @@
 """Asking sources what has become of installed skills."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from skillpm.engine.comparison import was_compared
 from skillpm.engine.status import status_of
 from skillpm.engine.target import Absent
 from skillpm.engine.workspace import Workspace
-from skillpm.errors import SkillpmError, quoted
+from skillpm.errors import SkillpmError, quoted, suggestion
 from skillpm.git.repository import MissingCommit
 from skillpm.model.lockfile import Entries
 from skillpm.model.source import Origin, Source
 from skillpm.model.tree import SKILL_MD
-from skillpm.sources.ancestry import SAME_SKILL, likeness
+from skillpm.sources.entry import CatalogEntry
 from skillpm.sources.skill import UpstreamSkill, prefetch
 
 Upstream = UpstreamSkill | Absent | SkillpmError
@@ -72,40 +73,42 @@ def _current(ws: Workspace, name: str, origin: Origin) -> UpstreamSkill | None:
 
 
 def successor(ws: Workspace, name: str, upstream: UpstreamSkill) -> UpstreamSkill | None:
-    """What became of an installed skill that has left its path, which `upstream` stands for.
+    """What became of an installed skill that has left its path, which `upstream` stands for."""
+    from skillpm.sources.moves import moves_since  # most updates meet no move
 
-    A skill with the same name is not always the same skill, so it has to be new there, or much the same.
-    """
-    catalog, pin = upstream.catalog, ws.entries[name].pin
+    moves = moves_since(ws.sources, upstream.catalog, ws.entries[name].pin.commit)
+    found = moves.successors(upstream.origin, lambda: status_of(ws, name).pin.files[SKILL_MD].read())
+    if len(found) > 1:
+        raise _undecided(ws, name, f"`{name}` moved, and could be any of", found)
+    return upstream.at(found[0].path, found[0].name) if found else None
+
+
+def named_successor(ws: Workspace, name: str, wanted: str) -> Upstream:
+    """The skill that has the path or the name `wanted` in the source that `name` came from."""
+    from skillpm.sources.lookup import ChosenEntry, open_chosen, require_fit
+
     try:
-        before = ws.sources.catalog(upstream.origin.source, pin.commit) if pin.commit else None
-        new = {offer.path for offer in catalog.local if before and not before.snapshot.node(offer.path)}
-    except MissingCommit:
-        new = set()
-    namesakes = [offer for offer in catalog.named(upstream.origin.name) if not offer.pointer]
-    if len(arrived := [offer for offer in namesakes if offer.path in new]) == 1:
-        return upstream.at(arrived[0].path, arrived[0].name)
-    candidates = [
-        upstream.at(o.path, o.name)
-        for o in catalog.distinct([*namesakes, *(o for o in catalog.local if o.path in new)])
-    ]
-    if not candidates:
-        return None
-    prefetch(candidates, siblings=False)
-    base = status_of(ws, name).pin.files[SKILL_MD].read()
-    scores = {candidate: likeness(base, _skill_md(candidate)) for candidate in candidates}
-    best = [candidate for candidate, score in scores.items() if score == max(scores.values()) and score > SAME_SKILL]
-    if len(best) > 1:
-        raise SkillpmError(
-            f"`{name}` moved, and could be any of {quoted(candidate.origin.path for candidate in best)}",
-            f"Choose with {ws.scope.command('install', upstream.origin.source, '--skill', 'PATH')}; edits are merged",
-        )
-    return best[0] if best else None
+        if not (origin := ws.origins.located(ws.entries[name].pin.origin)):
+            why = Absent.ELSEWHERE if ws.entries[name].pin.origin else Absent.NEVER
+            raise SkillpmError(f"`--to` names a skill in the source of `{name}`, but {why}", "Leave `--to` out")
+        # A skill from a market may be named by its place in its own repository, or as the market lists it.
+        listing = ws.sources.open(origin.via or origin.source, origin.ref, wanted.strip("/").rpartition("/")[2])
+        for root in filter(None, [ws.sources.current(origin) if origin.via else None, listing]):
+            at_path = root.catalog.at(wanted)
+            found = [at_path] if at_path else root.catalog.named(wanted) or root.catalog.titled(wanted)
+            if len(found) > 1:
+                raise _undecided(ws, name, f"`{wanted}` could be any of", found)
+            if found and (new := open_chosen(ws.sources, ChosenEntry(root, found[0]))).catalog.at(new.origin.path):
+                require_fit(ws.sources, new)
+                return new
+        names = sorted({entry.name for entry in listing.catalog.offers})
+        hint = suggestion(wanted, names) or (f"It has {quoted(names, 30)}" if names else "It has no skills at all")
+        raise SkillpmError(f"There is no skill `{wanted}` in {listing.origin.source}", hint)
+    except SkillpmError as error:
+        return error
 
 
-def _skill_md(upstream: UpstreamSkill) -> bytes:
-    return (
-        upstream.snapshot.text(f"{upstream.origin.path}/{SKILL_MD}")
-        or upstream.snapshot.text(upstream.origin.path)
-        or b""
-    )
+def _undecided(ws: Workspace, name: str, message: str, entries: Sequence[CatalogEntry]) -> SkillpmError:
+    paths = [entry.path or "." for entry in entries]
+    commands = " or ".join(ws.scope.command("update", name, "--to", path) for path in paths[:5])
+    return SkillpmError(f"{message} {quoted(paths)}", f"Choose with {commands}; your edits are merged")

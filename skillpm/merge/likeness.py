@@ -29,9 +29,9 @@ class Lookalikes(Generic[Key]):
         self.prints: dict[Key, Fingerprint] = {}
         self._holders: dict[bytes, list[Key]] = {}
 
-    def add(self, key: Key, data: bytes) -> None:
-        self.prints[key] = Fingerprint(data)
-        for chunk in self.prints[key].chunks:
+    def add(self, key: Key, text: Fingerprint) -> None:
+        self.prints[key] = text
+        for chunk in text.chunks:
             self._holders.setdefault(chunk, []).append(key)
 
     def resembling(self, wanted: Fingerprint) -> dict[Key, float]:

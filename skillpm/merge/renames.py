@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from skillpm.errors import ContentLost
-from skillpm.merge.likeness import Lookalikes, contenders
+from skillpm.merge.likeness import Fingerprint, Lookalikes, contenders
 from skillpm.merge.pieces import Clash, Decide, Note
 from skillpm.model.paths import collisions
 from skillpm.model.tree import SKILL_MD, File, Mode, Tree, digest_of, same
@@ -158,7 +158,7 @@ def _searchable(tree: Tree) -> Lookalikes[str]:
     files: Lookalikes[str] = Lookalikes()
     for path, file in tree.items():
         with suppress(ContentLost):  # after a force-push the base may be gone, and the file then counts as deleted
-            files.add(path, file.read())
+            files.add(path, Fingerprint(file.read()))
     return files
 
 

@@ -5,13 +5,20 @@ from contextlib import suppress
 from itertools import islice
 
 from skillpm.errors import SkillpmError
+from skillpm.merge.likeness import SAME_FILE, Fingerprint
 from skillpm.model.tree import Tree, differences, to_lf
 from skillpm.sources.opener import Sources
 from skillpm.sources.refs import Choice
 from skillpm.sources.skill import UpstreamSkill, prefetch
 
+SAME_SKILL = SAME_FILE  # the likeness above which one SKILL.md is a version of another
 _MOST_VERSIONS = 500
 _MOST_SEARCHES = 20  # of a whole commit, for where the skill lay before it moved
+
+
+def likeness(a: bytes, b: bytes) -> float:
+    """The share of their text that two files have in common."""
+    return Fingerprint(a).likeness(Fingerprint(b))
 
 
 def at_commit(sources: Sources, found: UpstreamSkill, commit: str) -> UpstreamSkill:

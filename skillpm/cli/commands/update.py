@@ -1,7 +1,7 @@
 """The options of `skillpm update`."""
 
 from skillpm.cli.command import command, new_app
-from skillpm.cli.options import AnyNames, HiddenText
+from skillpm.cli.options import AnyNames, HiddenText, Successor
 from skillpm.cli.render.report import show_report
 from skillpm.commands.update import update
 from skillpm.engine.outcome import Report
@@ -12,5 +12,5 @@ app = new_app()
 
 
 @command(app, example="update", show=show_report, changes=True, fetches=True)
-def run(ws: Workspace, names: AnyNames = None, hidden_text: HiddenText = False) -> Report:
-    return update(ws, names or (), Allowed(hidden_text=hidden_text))
+def run(ws: Workspace, names: AnyNames = None, hidden_text: HiddenText = False, to: Successor = None) -> Report:
+    return update(ws, names or (), Allowed(hidden_text=hidden_text), to=to)
