@@ -38,7 +38,8 @@ def test_every_change_follows_a_rename_by_either_side():
             new = chance.choice([f"moved/{old}", f"renamed-{number}.md", old.upper()])
             renamer, other = chance.sample(sides, 2)
             with_the_move = chance.choice([{}, {"l3": "Changed with the move."}])
-            change = chance.choice(["none", "edit", "mode", "same rename", *["delete"] * (not with_the_move)])
+            can_delete = other is sides[0] and not with_the_move
+            change = chance.choice(["none", "edit", "mode", "same rename", *["delete"] * can_delete])
             edit = {"l15": "Edited."} if change in ("edit", "same rename") else {}
             kind = Executable if change == "mode" else str
             base[old], renamer[new] = text(number), text(number, **with_the_move)
@@ -81,6 +82,10 @@ def test_whatever_is_renamed_no_edit_vanishes_and_no_paths_collide():
 def test_a_note_says_that_the_edit_followed():
     result = merge({"a.md": text("a")}, {"a.md": text("a", l3="Mine.")}, {"b.md": text("a")})
     assert list(result.notes) == [("b.md", 0, "upstream renamed `a.md` to this, and your edit followed it")]
+
+
+def test_a_file_that_i_renamed_stays_when_upstream_deletes_it():
+    assert merge({"a.md": text("a")}, {"ours.md": text("a")}, {}).tree == tree({"ours.md": text("a")})
 
 
 def test_a_deletion_conflicts_with_a_rename_that_changes_the_file():

@@ -95,7 +95,11 @@ def named_successor(ws: Workspace, name: str, wanted: str) -> Upstream:
         listing = ws.sources.open(origin.via or origin.source, origin.ref, wanted.strip("/").rpartition("/")[2])
         for root in filter(None, [ws.sources.current(origin) if origin.via else None, listing]):
             at_path = root.catalog.at(wanted)
-            found = [at_path] if at_path else root.catalog.named(wanted) or root.catalog.titled(wanted)
+            found = (
+                [e for e in root.catalog.local if e == at_path]
+                or root.catalog.named(wanted)
+                or root.catalog.titled(wanted)
+            )
             if len(found) > 1:
                 raise _undecided(ws, name, f"`{wanted}` could be any of", found)
             if found and (new := open_chosen(ws.sources, ChosenEntry(root, found[0]))).catalog.at(new.origin.path):
