@@ -90,7 +90,7 @@ def test_a_file_that_i_renamed_stays_when_upstream_deletes_it():
 
 def test_a_deletion_conflicts_with_a_rename_that_changes_the_file():
     result = merge({"a.md": text("a")}, {}, {"b.md": text("a", l3="Theirs.")})
-    assert result.conflicts == (("b.md", "you deleted it and upstream changed it"),)
+    assert result.conflicts == (("b.md", "you deleted it and upstream changed it"),) and not result.notes
 
 
 @pytest.mark.parametrize(

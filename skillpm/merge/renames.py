@@ -50,6 +50,8 @@ def align(base: Tree, mine: Tree, theirs: Tree, decide: Decide) -> Aligned:
         )
         for old, new in sorted(targets.items())
         if old not in clashes and my_renames.get(old) != their_renames.get(old)
+        # A deletion does not follow a file that was changed as it moved. That is a clash.
+        if old in mine or old in my_renames or same(base[old], theirs[new])
     )
     return Aligned(
         _moved(base, {}, targets),
