@@ -171,6 +171,13 @@ def copied_then_deleted(registry):
     registry.commit({"skills/pdf": None})
 
 
+def renamed_deleted_and_brought_back(registry):
+    move(registry, "skills/pdf", "skills/paper")
+    registry.commit({"skills/paper": None})
+    registry.commit({"skills/documents/SKILL.md": renamed()})
+    registry.commit({"skills/documents/SKILL.md": rewritten("documents")})
+
+
 def with_its_name_reused(registry):
     rename_then_rewrite(registry)
     registry.commit({"other/pdf/SKILL.md": "---\nname: pdf\ndescription: Unrelated.\n---\n"})
@@ -188,6 +195,7 @@ def with_a_lookalike_added_later(registry):
         in_a_chain,
         on_a_merged_branch,
         copied_then_deleted,
+        renamed_deleted_and_brought_back,
         with_its_name_reused,
         with_a_lookalike_added_later,
     ],

@@ -96,15 +96,18 @@ class MoveHistory:
             return None
         places, ends = [_Place(-1, file)], {}
         seen = set(places)
-        for arrived, path in places:
-            left = next((step for step in self._departures.get(path, ()) if step > arrived), None)
-            if left is None:
-                ends[path] = True
+        for place in places:
+            if (left := self._left_at(place)) == len(self._steps):
+                ends[place.path] = True
             else:
-                unseen = [place for place in self._next_places(_Place(left, path)) if place not in seen]
+                unseen = [to for to in self._next_places(_Place(left, place.path)) if to not in seen]
                 seen.update(unseen)
                 places += unseen
         return list(ends)
+
+    def _left_at(self, arrival: _Place) -> int:
+        """The position of the next commit that removed the path, or the end of the history if none did."""
+        return next((step for step in self._departures.get(arrival.path, ()) if step > arrival.step), len(self._steps))
 
     def _next_places(self, left: _Place) -> list[_Place]:
         step = self._steps[left.step]
@@ -112,8 +115,12 @@ class MoveHistory:
             return [_Place(left.step, namesakes[0])]
         text = step.departures.prints[left.path]
         here = {_Place(left.step, path): score for path, score in step.arrivals.resembling(text).items()}
+        if found := self._likeliest(here):
+            return found
         # A rename can also take two commits, of which one adds the new skill and the other removes the old.
-        return self._likeliest(here) or self._likeliest(self._arrivals.resembling(text))
+        # The new one has to outlast the old, or the skill's own earlier places would be its best match.
+        elsewhere = self._arrivals.resembling(text)
+        return self._likeliest({to: score for to, score in elsewhere.items() if self._left_at(to) > left.step})
 
     def _likeliest(self, scores: dict[_Place, float]) -> list[_Place]:
         return contenders(
