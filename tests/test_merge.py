@@ -12,6 +12,7 @@ from skillpm.model.paths import check_paths
 from skillpm.model.tree import File, Mode, to_crlf
 
 BOM = "\ufeff"
+BESIDE = "the text beside it"
 
 
 def file(content, mode=Mode.FILE):
@@ -79,7 +80,7 @@ def test_prose_merges(case):
 
 CLASHING_PROSE = {
     "one line": ("a\nb\n", "a\nM\n", "a\nT\n"),
-    "a lone CR ends no line": ("a\rb\rc\n", "A\rb\rc\n", "a\rb\rC\n"),
+    "a lone CR ends no line": ("a\rb\rc\n", "A\rb\rc\n", "a\rB\rc\n"),
     "an edit in removed text": ("a\nb\nc\nd\n", "a\nB\nc\nd\n", "a\nd\n"),
     "an addition in removed text": ("a\nb\nc\nd\n", "a\nb\nm\nc\nd\n", "a\nd\n"),
     "an addition in rewritten text": ("old\n\nstale\n", "old\nm\n\nstale\n", "fresh\n\nnew\n"),
@@ -99,7 +100,7 @@ def test_prose_conflicts(case):
 
 
 def test_scripts_merge_only_across_an_unchanged_line():
-    assert reason("a\nb\n", "A\nb\n", "a\nB\n", path="run.py") == "both changed lines 1-2"
+    assert reason("a\nb\n", "A\nb\n", "a\nB\n", path="run.py") == f"you changed line 1 and upstream changed {BESIDE}"
     assert reason("a\n", "a\nm\n", "a\nt\n", path="run.py") == "both added text at line 2"
     assert clean("a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n", path="run.py") == "A\nb\nC\n"
 
@@ -126,7 +127,7 @@ def test_frontmatter_merges(case):
 
 
 CLASHING_HEADERS = [
-    ("d: |\n  a\n  b\n  c\n", "d: |\n  A\n  b\n  c\n", "d: |\n  a\n  b\n  C\n", "both changed `d`"),
+    ("d: |\n  a\n  b\n  c\n", "d: |\n  A\n  b\n  c\n", "d: |\n  T\n  b\n  c\n", "both changed `d`"),
     ("d: |\n  a\n", "d: |\n  a\n  # m\n", "d: |\n  A\n", "both changed `d`"),
     ("n:\n  v: 1\n", "n:\n  v: 2\n", "n:\n  v: 3\n", "both changed `n.v`"),
     ("n: {a: 1}\n", "n: {a: 2}\n", "n: {a: 1, b: 1}\n", "both changed `n`"),
@@ -156,10 +157,12 @@ def test_markers_and_prefer_touch_only_the_conflicting_part():
     result = merge(*versions)
 
     assert result.conflicts == (Conflict("SKILL.md", "both changed line 5"),)
-    assert texts(result.tree)["SKILL.md"].splitlines()[3:8] == [
+    assert texts(result.tree)["SKILL.md"].splitlines()[3:10] == [
         "a!",
         "<<<<<<< mine (skillpm)",
         "bee m",
+        "||||||| base (skillpm)",
+        "bee",
         "=======",
         "bee t",
     ]
@@ -175,9 +178,9 @@ def test_a_file_that_both_added_conflicts_where_it_differs():
 
 def test_any_one_marker_leaves_a_file_unsettled():
     presented = merge(BOM + "a\n", BOM + "m\n", BOM + "t\n").tree
-    start, _, middle, _, end = presented["SKILL.md"].read().splitlines(keepends=True)
+    start, _, base, _, middle, _, end = presented["SKILL.md"].read().splitlines(keepends=True)
 
-    for marker in (start, middle, end):
+    for marker in (start, base, middle, end):
         assert unsettled({"SKILL.md": File.of(to_crlf(marker + b"m\n"))}, presented) == ["SKILL.md"]
     assert unsettled({"moved.md": presented["SKILL.md"]}, presented) == ["moved.md"]
     assert unsettled(tree({"SKILL.md": "m\n"}), presented) == []
@@ -189,7 +192,7 @@ def test_a_skill_that_quotes_markers_merges_and_resolves():
 
     base, mine, theirs = (tree({"SKILL.md": f"{quoted}{last}\n", "guide.md": quoted}) for last in "amt")
     presented = merge_trees(base, mine, theirs).tree
-    assert "<<<<<<<< mine (skillpm)\nm\n========\nt\n" in texts(presented)["SKILL.md"]
+    assert "<<<<<<<< mine (skillpm)\nm\n|||||||| base (skillpm)\na\n========\nt\n" in texts(presented)["SKILL.md"]
     assert unsettled(presented, presented) == ["SKILL.md"]
     assert unsettled(mine, presented) == []
 
@@ -250,5 +253,5 @@ def test_a_merged_file_stays_private():
 
 
 def test_importing_the_merge_loads_no_heavy_library():
-    check = "import sys, skillpm.merge.tree; sys.exit(bool({'yaml', 'merge3', 'rapidfuzz'} & set(sys.modules)))"
+    check = "import sys, skillpm.merge.tree; sys.exit(bool({'yaml', 'rapidfuzz'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from skillpm.merge.clashes import clashes_in
+from skillpm.merge.edits import Versions
 from skillpm.merge.lines import opcodes, split_lines
 from skillpm.merge.pieces import Clash, Piece, changed, why
-from skillpm.merge.regions import Versions, merge_lines
+from skillpm.merge.regions import merge_lines
+from skillpm.merge.values import merge_value
 from skillpm.model.skill import read_skill
 from skillpm.model.tree import decode
 
@@ -36,7 +39,7 @@ def merge_yaml(versions: Versions) -> Iterator[Piece]:
     base, mine, theirs = map(_read, (versions.base, versions.mine, versions.theirs))
     if base is None or mine is None or theirs is None or not _aligned(mine, theirs):
         return merge_lines(versions)
-    return _merge_entries(base, mine, theirs, "")
+    return _merge_entries(base, mine, theirs, "", versions.first_line)
 
 
 def _read(lines: list[bytes]) -> list[_Entry] | None:
@@ -89,14 +92,20 @@ def _aligned(mine: list[_Entry], theirs: list[_Entry]) -> bool:
     return len({_indent(entry.text) for entry in mine + theirs if entry.key is not None}) <= 1
 
 
-def _merge_entries(base: list[_Entry], mine: list[_Entry], theirs: list[_Entry], prefix: str) -> Iterator[Piece]:
+def _merge_entries(
+    base: list[_Entry], mine: list[_Entry], theirs: list[_Entry], prefix: str, line: int
+) -> Iterator[Piece]:
+    """`line` is that of the first of `mine`. A key that the user deleted is given the line after the key above it."""
     old, ours, new = (_named(entries, base) for entries in (base, mine, theirs))
+    starts = dict(zip(ours, accumulate((entry.text.count(b"\n") for entry in mine), initial=line), strict=False))
     for name in _order(old, ours, new):
-        yield from _merge_entry(old.get(name), ours.get(name), new.get(name), prefix, name)
+        line = starts.get(name, line)
+        yield from _merge_entry(old.get(name), ours.get(name), new.get(name), prefix, name, line)
+        line += ours[name].text.count(b"\n") if name in ours else 0
 
 
 def _merge_entry(
-    base: _Entry | None, mine: _Entry | None, theirs: _Entry | None, prefix: str, name: _Name
+    base: _Entry | None, mine: _Entry | None, theirs: _Entry | None, prefix: str, name: _Name, line: int
 ) -> Iterator[Piece]:
     old, ours, new = (entry.text if entry else b"" for entry in (base, mine, theirs))
     if len({old, ours, new}) < 3:
@@ -107,10 +116,15 @@ def _merge_entry(
         heads = [b"".join(split_lines(text)[:1]) for text in (old, ours, new)]
         if len(set(heads)) < 3 and _aligned(mine.children, theirs.children) and _is_block(mine, theirs):
             yield changed(*heads)
-            yield from _merge_entries(old_children, mine.children, theirs.children, f"{prefix}{name}.")
+            yield from _merge_entries(old_children, mine.children, theirs.children, f"{prefix}{name}.", line + 1)
             return
+    if isinstance(name, str) and (merged := merge_value(old, ours, new)):
+        yield from merged
+        return
     subject = f"`{prefix}{name}`" if isinstance(name, str) else "a comment in the frontmatter"
-    yield Clash(old, ours, new, why(subject, in_base=bool(base), in_mine=bool(mine), in_theirs=bool(theirs)), line=1)
+    reason = why(subject, in_base=bool(base), in_mine=bool(mine), in_theirs=bool(theirs))
+    for piece in clashes_in(Versions(split_lines(old), split_lines(ours), split_lines(new), line)):
+        yield piece._replace(reason=reason) if isinstance(piece, Clash) else piece
 
 
 def _is_block(*entries: _Entry) -> bool:

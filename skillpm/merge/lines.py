@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from io import BytesIO
 from itertools import pairwise
 from typing import NamedTuple
@@ -32,7 +32,7 @@ def split_lines(data: bytes) -> list[bytes]:
     return BytesIO(data).readlines()
 
 
-def opcodes(a: Sequence[bytes], b: Sequence[bytes]) -> list[tuple[str, int, int, int, int]]:
+def opcodes(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[tuple[str, int, int, int, int]]:
     """How to turn `a` into `b`, in the shape of difflib's `get_opcodes`."""
     found = []
     i = j = 0
@@ -47,9 +47,9 @@ def opcodes(a: Sequence[bytes], b: Sequence[bytes]) -> list[tuple[str, int, int,
     return found
 
 
-def hunks(a: Sequence[bytes], b: Sequence[bytes]) -> list[Hunk]:
+def hunks(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Hunk]:
     # rapidfuzz compares hashes. Numbering the lines makes a collision impossible.
-    numbers: dict[bytes, int] = {}
+    numbers: dict[Hashable, int] = {}
     old, new = ([numbers.setdefault(line, len(numbers)) for line in lines] for lines in (a, b))
     blocks = [(0, 0, 0), *_blocks(old, new, _ANCHOR_WIDTHS), (len(a), len(b), 0)]
     gaps = (Hunk(i + size, next_i, j + size, next_j) for (i, j, size), (next_i, next_j, _) in pairwise(blocks))

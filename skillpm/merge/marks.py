@@ -3,10 +3,8 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, takewhile
-from operator import eq
+from itertools import count
 
-from skillpm.merge.lines import split_lines
 from skillpm.merge.pieces import Clash, Piece
 from skillpm.model import limits
 from skillpm.model.paths import fold, parents
@@ -20,44 +18,35 @@ _DELETED = (
 _SHORTEST_MARKER = 7
 
 
-def mark(pieces: Sequence[Piece]) -> bytes:
-    """The text, with markers round each clash."""
-    parts = [part for piece in pieces for part in (_narrowed(piece) if isinstance(piece, Clash) else [piece])]
-    content = b"".join(part if isinstance(part, bytes) else part.mine + part.theirs for part in parts)
-    runs = re.findall(rb"(?m)^[ \t]*(<+|=+|>+)", content)
+def mark(pieces: Sequence[Piece]) -> list[bytes]:
+    """The text of each piece, with markers round the three versions of a clash."""
+    content = b"".join(text for piece in pieces for text in _texts(piece))
+    runs = re.findall(rb"(?m)^[ \t]*(<+|\|+|=+|>+)", content)
     size = max(_SHORTEST_MARKER, max(map(len, runs), default=0) + 1)
-    start, middle, end = (marker + b"\n" for marker in _markers(size, content))
-    return b"".join(
-        part if isinstance(part, bytes) else start + part.mine + middle + part.theirs + end for part in parts
-    )
+    template = b"%s\n%%s%s\n%%s%s\n%%s%s\n" % _markers(size, content)
+    return [template % _texts(piece) if isinstance(piece, Clash) else b"".join(_texts(piece)) for piece in pieces]
 
 
-def _narrowed(clash: Clash) -> list[Piece]:
-    """Lines that both sides begin or end with stay outside the markers."""
-    mine, theirs = split_lines(clash.mine), split_lines(clash.theirs)
-    above = _shared(mine, theirs)
-    below = _shared(mine[above:][::-1], theirs[above:][::-1])
-    ours, new = (b"".join(lines[above : len(lines) - below]) for lines in (mine, theirs))
-    return [*mine[:above], clash._replace(mine=ours, theirs=new), *mine[len(mine) - below :]]
+def _texts(piece: Piece) -> tuple[bytes, ...]:
+    if isinstance(piece, Clash):
+        return piece.mine, piece.base, piece.theirs
+    return (piece,) if isinstance(piece, bytes) else ()
 
 
-def _shared(a: list[bytes], b: list[bytes]) -> int:
-    return sum(takewhile(bool, map(eq, a, b)))
-
-
-def _markers(size: int, content: bytes) -> tuple[bytes, bytes, bytes]:
+def _markers(size: int, content: bytes) -> tuple[bytes, bytes, bytes, bytes]:
     # No text can quote its own digest, so a page that shows these very markers is not taken for a conflict.
     seal = digest_of(content.replace(b"\r", b""))[:6].encode()
-    return b"<" * size + b" mine (skillpm)", b"=" * size, b">" * size + b" theirs (skillpm) " + seal
+    start, base = b"<" * size + b" mine (skillpm)", b"|" * size + b" base (skillpm)"
+    return start, base, b"=" * size, b">" * size + b" theirs (skillpm) " + seal
 
 
 def _markers_in(data: bytes) -> tuple[bytes, ...]:
-    """The markers that `mark` put in `data`, if it did."""
+    """The markers that `mark` put in `data`, if it did. A stored work copy may have no base sections."""
     size = max(map(len, re.findall(rb"(?m)^(>+) theirs \(skillpm\) ", data)), default=0)
     if not size:
         return ()
-    content = re.sub(rb"(?m)^(?:<{%d}|={%d}|>{%d}).*\n" % (size, size, size), b"", data.removeprefix(BOM_UTF8))
-    markers = _markers(size, content)
+    marker_line = rb"(?m)^(?:<{%d}|\|{%d} base \(skillpm\)|={%d}|>{%d}).*\n" % (size, size, size, size)
+    markers = _markers(size, re.sub(marker_line, b"", data.removeprefix(BOM_UTF8)))
     return markers if markers[-1] in data else ()
 
 

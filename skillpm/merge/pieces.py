@@ -20,11 +20,19 @@ class Note(NamedTuple):
     """Something that merged, but that the user should look at."""
 
     path: str
-    line: int
+    line: int  # in the merged file
     message: str
 
 
-Piece = bytes | Clash
+class Remark(NamedTuple):
+    """A note on the text that follows it, whose line is not known until the whole file is put together."""
+
+    message: str
+
+
+LAYOUT_GAVE_WAY = Remark("your change here was only layout, so upstream's text replaced it")
+
+Piece = bytes | Clash | Remark
 Decide = Callable[[Clash], bytes | None]  # the text that takes a clash's place, or None to leave it open
 
 
@@ -39,9 +47,8 @@ def for_side(side: Side | None) -> Decide:
 
 def settle(pieces: Iterable[Piece], side: Side) -> bytes:
     """The text with every clash decided for `side`."""
-    return b"".join(
-        piece if isinstance(piece, bytes) else piece.mine if side == "mine" else piece.theirs for piece in pieces
-    )
+    texts = decided(pieces, for_side(side))
+    return b"".join(text for text in texts if isinstance(text, bytes))
 
 
 def changed(base: T, mine: T, theirs: T) -> T:

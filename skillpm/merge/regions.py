@@ -1,61 +1,62 @@
-"""Git's cautious rule: changes merge only if an unchanged line lies between them."""
+"""The three-way comparison (diff3), and git's cautious rule: changes merge only across an unchanged line."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
-from merge3 import Merge3
-
-from skillpm.merge.lines import Block, opcodes
-from skillpm.merge.pieces import Clash, Piece, why
-
-
-class Versions(NamedTuple):
-    """The lines of one stretch of a file. Each ends in LF."""
-
-    base: list[bytes]
-    mine: list[bytes]
-    theirs: list[bytes]
-    first_line: int = 1  # in the user's copy, which is the one that they can look at
+from skillpm.merge.clashes import clashes_in
+from skillpm.merge.edits import Edit, Region, Versions
+from skillpm.merge.lines import hunks
+from skillpm.merge.pieces import Piece, Side
 
 
-class Region(NamedTuple):
-    """The same stretch in each version."""
-
-    base: slice
-    mine: slice
-    theirs: slice
+def line_edits(versions: Versions) -> list[Edit]:
+    sides: dict[Side, list[bytes]] = {"mine": versions.mine, "theirs": versions.theirs}
+    return sorted(Edit(*hunk, side) for side, lines in sides.items() for hunk in hunks(versions.base, lines))
 
 
-class _Matcher:
-    """Our diff in the shape that merge3 asks for. Its default, difflib, takes quadratic time."""
-
-    def __init__(
-        self, isjunk: object = None, a: Sequence[bytes] = (), b: Sequence[bytes] = (), autojunk: bool = True
-    ) -> None:
-        self._a, self._b = a, b
-
-    def get_matching_blocks(self) -> list[Block]:
-        blocks = [(i, j, end - i) for tag, i, end, j, _ in opcodes(self._a, self._b) if tag == "equal"]
-        return [*blocks, (len(self._a), len(self._b), 0)]
+def _touches(edit: Edit, group: Sequence[Edit]) -> bool:
+    return True
 
 
-def merge_lines(versions: Versions, refine: Callable[[Region], Iterable[Piece]] | None = None) -> Iterator[Piece]:
-    """`refine` gets a second look at each region that both sides changed."""
-    base, mine, theirs, _ = versions
-    sources = {"unchanged": base, "same": mine, "a": mine, "b": theirs}
-    for found in Merge3(base, mine, theirs, sequence_matcher=_Matcher).merge_regions():
-        if found[0] == "conflict":
-            region = Region(slice(*found[1:3]), slice(*found[3:5]), slice(*found[5:7]))
-            yield from refine(region) if refine else [clash(versions, region)]
+def regions(
+    edits: Iterable[Edit], within: Region, joins: Callable[[Edit, Sequence[Edit]], bool] = _touches
+) -> Iterator[Region]:
+    """Cut `within` into unchanged stretches and groups of `edits`, which are in the order of the base.
+
+    Edits that overlap share a region. `joins` says whether one that only touches the group above it does too.
+    """
+    at = within.base.start
+    shifts = {"mine": within.mine.start - at, "theirs": within.theirs.start - at}  # from the base's index to a side's
+    for group in [*_groups(edits, joins), []]:
+        start = group[0].start if group else within.base.stop
+        for end, members in ((start, []), (max((edit.end for edit in group), default=start), group)):
+            mine, theirs = at + shifts["mine"], at + shifts["theirs"]
+            for edit in members:
+                shifts[edit.side] += edit.growth
+            if members or at < end:
+                sides = slice(mine, end + shifts["mine"]), slice(theirs, end + shifts["theirs"])
+                yield Region(slice(at, end), *sides, members)
+            at = end
+
+
+def _groups(edits: Iterable[Edit], joins: Callable[[Edit, Sequence[Edit]], bool]) -> list[list[Edit]]:
+    groups: list[list[Edit]] = []
+    end = -1
+    for edit in edits:
+        if edit.start < end or (edit.start == end and joins(edit, groups[-1])):
+            groups[-1].append(edit)
         else:
-            yield b"".join(sources[found[0]][found[1] : found[2]])
+            groups.append([edit])
+        end = max(end, edit.end)
+    return groups
 
 
-def clash(versions: Versions, region: Region) -> Clash:
-    base, mine, theirs = versions.base[region.base], versions.mine[region.mine], versions.theirs[region.theirs]
-    line = versions.first_line + region.mine.start
-    subject = f"lines {line}-{line + len(mine) - 1}" if len(mine) > 1 else f"line {line}"
-    if not (base and mine):
-        subject = f"text at line {line}"
-    reason = why(subject, in_base=bool(base), in_mine=bool(mine), in_theirs=bool(theirs))
-    return Clash(b"".join(base), b"".join(mine), b"".join(theirs), reason, line=line)
+def undisputed(versions: Versions, region: Region) -> bytes | None:
+    """The text of `region`, unless both sides changed it, and differently."""
+    base, mine, theirs = versions.texts(region)
+    return theirs if mine in (base, theirs) else mine if theirs == base else None
+
+
+def merge_lines(versions: Versions) -> Iterator[Piece]:
+    for region in regions(line_edits(versions), versions.whole):
+        text = undisputed(versions, region)
+        yield from clashes_in(versions.part(region)) if text is None else [text]

@@ -2,14 +2,17 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple, Self
 
+from skillpm.merge.edits import Versions
 from skillpm.merge.frontmatter import breakage, merge_yaml
 from skillpm.merge.lines import opcodes, split_lines
 from skillpm.merge.marks import mark
-from skillpm.merge.pieces import Clash, Decide, Piece, changed, decided, settle
+from skillpm.merge.numbering import renumbered
+from skillpm.merge.pieces import Clash, Decide, Note, Piece, Remark, changed, decided, settle
 from skillpm.merge.prose import merge_prose
-from skillpm.merge.regions import Versions, merge_lines
+from skillpm.merge.regions import merge_lines
 from skillpm.model.skill import split
 from skillpm.model.tree import to_lf
 
@@ -50,21 +53,29 @@ class _Page(NamedTuple):
         return self.opening + self.yaml + self.closing
 
 
-def merge_text(path: str, base: bytes | None, mine: bytes, theirs: bytes, decide: Decide) -> tuple[bytes, list[Clash]]:
-    """The merged file, and the clashes that are marked in it."""
+class MergedText(NamedTuple):
+    data: bytes
+    clashes: list[Clash]  # those that are marked in it
+    notes: list[Note]
+
+
+def merge_text(path: str, base: bytes | None, mine: bytes, theirs: bytes, decide: Decide) -> MergedText:
     old, ours, new = map(_Text.of, (base or b"", mine, theirs))
     if base is None:
-        pieces = list(_compare(ours.body, new.body))
+        pieces = decided(_compare(ours.body, new.body), decide)
     elif path.lower().endswith(_MARKDOWN):
         pieces = _merge_markdown(old.body, ours.body, new.body, decide)
     else:
-        pieces = list(merge_lines(_versions(old.body, ours.body, new.body)))
-    pieces = decided(pieces, decide)
+        pieces = decided(merge_lines(_versions(old.body, ours.body, new.body)), decide)
     clashes = [piece for piece in pieces if isinstance(piece, Clash)]
-    body = mark(pieces) if clashes else settle(pieces, "mine")
+    texts = mark(pieces)
+    lines = accumulate((text.count(b"\n") for text in texts), initial=1)
+    notes = [Note(path, line, it.message) for it, line in zip(pieces, lines, strict=False) if isinstance(it, Remark)]
+    body = b"".join(texts)
     if not clashes and not changed(old.terminated, ours.terminated, new.terminated):
         body = body.removesuffix(b"\n")
-    return changed(old.bom, ours.bom, new.bom) + _with_line_ends(body, theirs.removeprefix(BOM_UTF8)), clashes
+    data = changed(old.bom, ours.bom, new.bom) + _with_line_ends(body, theirs.removeprefix(BOM_UTF8))
+    return MergedText(data, clashes, notes)
 
 
 def _versions(base: bytes, mine: bytes, theirs: bytes, above: bytes = b"") -> Versions:
@@ -87,8 +98,9 @@ def _merge_markdown(base: bytes, mine: bytes, theirs: bytes, decide: Decide) -> 
     old, ours, new = map(_Page.of, (base, mine, theirs))
     if old.head and not (ours.head and new.head):
         # A side that lost a `---` still has the keys, where they would be taken for new prose.
-        return list(merge_lines(_versions(base, mine, theirs)))
-    return [*_merge_heads(old, ours, new, decide), *merge_prose(_versions(old.prose, ours.prose, new.prose, ours.head))]
+        return decided(merge_lines(_versions(base, mine, theirs)), decide)
+    head, prose = _merge_heads(old, ours, new, decide), _versions(old.prose, ours.prose, new.prose, ours.head)
+    return [*head, *renumbered(decided(merge_prose(prose), decide), prose)]
 
 
 def _merge_heads(base: _Page, mine: _Page, theirs: _Page, decide: Decide) -> list[Piece]:
@@ -100,9 +112,13 @@ def _merge_heads(base: _Page, mine: _Page, theirs: _Page, decide: Decide) -> lis
         *merge_lines(_versions(base.closing, mine.closing, theirs.closing, mine.opening + mine.yaml)),
     ]
     inherited = breakage(mine.head) | breakage(theirs.head)
-    if breakage(settle(decided(pieces, decide), "mine")) <= inherited:
-        return pieces
-    return [Clash(base.head, mine.head, theirs.head, "the merged frontmatter would not be valid", line=1)]
+    # Checked before `decide` is asked, so that it hears of no clash that the whole frontmatter then replaces.
+    if breakage(settle(pieces, "mine")) | breakage(settle(pieces, "theirs")) <= inherited:
+        pieces = decided(pieces, decide)
+        if any(isinstance(piece, Clash) for piece in pieces) or breakage(settle(pieces, "mine")) <= inherited:
+            return pieces
+    whole = Clash(base.head, mine.head, theirs.head, "the merged frontmatter would not be valid", line=1)
+    return decided([whole], decide)
 
 
 def _with_line_ends(text: bytes, model: bytes) -> bytes:

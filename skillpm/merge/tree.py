@@ -40,6 +40,7 @@ class _Outcome(NamedTuple):
     file: File | None
     clashes: Sequence[Clash] = ()
     needs_sidecar: bool = False
+    notes: Sequence[Note] = ()
 
 
 def merge_trees(base: Tree, local: Tree, upstream: Tree, prefer: Side | Decide | None = None) -> Merge:
@@ -71,6 +72,7 @@ def merge_trees(base: Tree, local: Tree, upstream: Tree, prefer: Side | Decide |
                 aside[theirs], clashes[theirs] = upstream[theirs], [clash]
     if aside:
         tree |= sidecars(tree, aside)
+    notes = (*notes, *(note for outcome in outcomes.values() for note in outcome.notes))
     return Merge(tree, [clash._replace(path=path) for path in sorted(clashes) for clash in clashes[path]], notes)
 
 
@@ -151,5 +153,5 @@ def _read_base(base: File | None) -> bytes | None:
 def _merge_texts(path: str, base: bytes | None, mine: bytes, theirs: bytes, decide: Decide) -> _Outcome:
     from skillpm.merge.text import merge_text  # brings in YAML and the diff, which most commands never need
 
-    data, clashes = merge_text(path, base, mine, theirs, decide)
-    return _Outcome(File.of(data), clashes)
+    data, clashes, notes = merge_text(path, base, mine, theirs, decide)
+    return _Outcome(File.of(data), clashes, notes=notes)
