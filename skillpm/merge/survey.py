@@ -46,6 +46,8 @@ def survey(versions: Versions) -> Survey:
     base, mine, theirs = (Page.of(lines, wordings) for lines in (versions.base, versions.mine, versions.theirs))
     sides: dict[Side, Page] = {"mine": mine, "theirs": theirs}
     edits = {side: [Edit(*hunk, side, kind) for hunk, kind in _changes(base, page)] for side, page in sides.items()}
+    for side, other in permutations(sides):
+        edits[side] = list(_lifted(edits[side], edits[other], base, sides[side]))
     tied, moved = set(), set()
     for side, other in permutations(sides):
         for start, end, new_start, new_end, _, kind in edits[side]:
@@ -107,6 +109,23 @@ def _is_layout(base: Page, page: Page, hunk: Hunk) -> bool:
     if base.has_code(start, end) or page.has_code(new_start, new_end):
         return False
     return unwrapped(base.wordings[start:end]) == unwrapped(page.wordings[new_start:new_end])
+
+
+def _lifted(edits: list[Edit], others: list[Edit], base: Page, page: Page) -> Iterator[Edit]:
+    """`edits`, with an insertion moved above a blank line if that takes it out of the other side's change.
+
+    A new paragraph can be said to go before the blank line or after it, and the diff always says after.
+    """
+    starts = {other.start for other in others if other.end > other.start + 1}
+    free_from = 0
+    for edit in edits:
+        above = edit.start - 1
+        movable = edit.inserts and above >= free_from and base.lines[above] == page.lines[edit.new_end - 1] == b"\n"
+        if movable and above in starts:
+            yield Edit(above, above, edit.new_start - 1, edit.new_end - 1, edit.side, edit.kind)
+        else:
+            yield edit
+        free_from = edit.end + edit.inserts
 
 
 def _stranded(versions: Versions, edits: list[Edit], base: Page, removed: set[int]) -> set[int]:

@@ -11,7 +11,7 @@ _SOUTHEAST_ASIAN = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Tibet
 SPACELESS = _HAN + _KATAKANA + _SOUTHEAST_ASIAN
 _WIDE_STOPS = "，。、；：！？"
 _WIDE_MARKS = _WIDE_STOPS + "（）「」『』《》【】“”—"
-_STOPS = set(".,;:!?|—" + _WIDE_STOPS)
+_STOPS = set(".,;:!?|—-" + _WIDE_STOPS)
 _OPENERS, _CLOSERS = "*_([\"'", "*_)]\"'.,;:!?"
 
 _CHUNK = re.compile(rf"(\s*+)((?:{CODE_SPAN}|[^\s|{_WIDE_MARKS}])++|\S)")

@@ -9,7 +9,7 @@ from skillpm.merge.lines import Hunk, hunks, split_lines
 from skillpm.merge.pieces import Piece, Remark, Side, changed
 from skillpm.merge.tokens import Token, as_bytes, as_text, tokens
 
-_KEPT = 0.5  # the share of its words that a text keeps when it is reworded rather than replaced
+_KEPT = 0.5  # the share of its words, or of their letters, that a text keeps when it is reworded rather than replaced
 _NEGATION = re.compile(r"(?i)not?|never|none|nothing|cannot|without|avoid|unless|except|\w+n['’]t|[不没无勿别未非禁]")
 _SHOWN_CHARACTERS = 2000
 
@@ -66,7 +66,8 @@ def _rewording(old: list[Token], text: bytes, side: Side) -> _Rewording:
 def _keeps_enough(old: list[Token], side: _Rewording) -> bool:
     if not any(change.new for change in side.changes):
         return True
-    return sum(old[index].words for index in side.spaces) >= _KEPT * sum(token.words for token in old)
+    by_words, by_length = [token.words for token in old], [len(token.text) * bool(token.words) for token in old]
+    return any(sum(sizes[index] for index in side.spaces) >= _KEPT * sum(sizes) for sizes in (by_words, by_length))
 
 
 def _interfere(old: list[Token], mine: list[_Change], theirs: list[_Change]) -> bool:
