@@ -7,9 +7,10 @@ from dataclasses import replace
 import pytest
 
 from skillpm.merge.marks import unsettled
+from skillpm.merge.pieces import Clash, Note
 from skillpm.merge.tree import Conflict, merge_trees
 from skillpm.model.paths import check_paths
-from skillpm.model.tree import File, Mode, to_crlf
+from skillpm.model.tree import File, Mode, digest_of, to_crlf
 
 BOM = "\ufeff"
 BESIDE = "the text beside it"
@@ -69,6 +70,40 @@ PROSE = {
     "a BOM from the editor": ("a\nb\n", BOM + "a\nB\n", "A\nb\n", BOM + "A\nB\n"),
     "not UTF-8": ("\udce9\nb\n", "\udce9\nB\n", "\udce8\nb\n", "\udce8\nB\n"),
     "upstream adds frontmatter": ("a\n", "A\n", "---\nname: x\n---\na\n", "---\nname: x\n---\nA\n"),
+    "overlapping deletions": ("a\nb\nc\nd\ne\n", "a\nd\ne\n", "a\nb\ne\n", "a\ne\n"),
+    "a deletion inside another": ("a\nb\nc\nd\ne\n", "a\nb\nd\ne\n", "a\ne\n", "a\ne\n"),
+    "a section above a removed one": (
+        "a\n\n# S\ns\n\n# Z\nz\n",
+        "a\n\n# M\nm\n\n# S\ns\n\n# Z\nz\n",
+        "a\n\n# Z\nz\n",
+        "a\n\n# M\nm\n\n# Z\nz\n",
+    ),
+    "a section after a rewritten one": ("# S\ns\n", "# S\ns\n\n---\n\n## M\n", "# T\nt\n", "# T\nt\n\n---\n\n## M\n"),
+    "a section after an open fence": (
+        "```\nold\n",
+        "```\nold\n\n## M\n```sh\nm\n```\n",
+        "```\nnew\n```\n",
+        "```\nnew\n```\n\n## M\n```sh\nm\n```\n",
+    ),
+    "a section that upstream adopted": ("a\n", "a\n\n# M\nm\n", "a\nt\n\n# M\nm\n", "a\nt\n\n# M\nm\n"),
+    "an item that I deleted and upstream renumbered": (
+        "1. ant\n2. bee\n3. cow\n",
+        "1. ant\n2. cow\n",
+        "1. their\n2. ant\n3. bee\n4. cow\n",
+        "1. their\n2. ant\n3. cow\n",
+    ),
+    "a list that does not count": (
+        "1. a\n1. b\n",
+        "1. a\n1. m\n1. b\n",
+        "1. a\n1. t\n1. b\n",
+        "1. a\n1. t\n1. m\n1. b\n",
+    ),
+    "a list that goes on after a paragraph": (
+        "1. a\n\ntext\n\n2. b\n",
+        "1. a\n\ntext\n\n2. b\n3. m\n",
+        "1. a\n\ntext\n\n2. b\n3. t\n",
+        "1. a\n\ntext\n\n2. b\n3. t\n4. m\n",
+    ),
 }
 
 
@@ -89,6 +124,27 @@ CLASHING_PROSE = {
     "neighbours in a fence": ("```\na\nb\n```\n", "```\nA\nb\n```\n", "```\na\nB\n```\n"),
     "additions in a fence": ("~~~\na\n~~~\n", "~~~\na\nm\n~~~\n", "~~~\na\nt\n~~~\n"),
     "a fence in a fence": ("````\n```\na\nb\n", "````\n```\nA\nb\n", "````\n```\na\nB\n"),
+    "overlapping deletions in a fence": ("```\na\nb\nc\n```\n", "```\nc\n```\n", "```\na\n```\n"),
+    "a deletion of text that was moved": ("a\nb\nc\nd\ne\nf\n", "a\nd\ne\nf\n", "a\nc\nd\ne\nf\nb\n"),
+    "one word": ("Keep it short and plain.\n", "Keep it brief and plain.\n", "Keep it small and plain.\n"),
+    "neighbouring words": ("Wait for 10 seconds here.\n", "Wait for 30 seconds here.\n", "Wait for 10 minutes here.\n"),
+    "one number": ("Use version 1.2.3 of it.\n", "Use version 2.2.3 of it.\n", "Use version 1.2.4 of it.\n"),
+    "one path": ("Read a/b/c.md first.\n", "Read m/b/c.md first.\n", "Read a/b/t.md first.\n"),
+    "one code span": ("Run `a b c` first.\n", "Run `m b c` first.\n", "Run `a b t` first.\n"),
+    "one Chinese word": ("请先检查数据库再提交。\n", "请先检查票据库再提交。\n", "请先检查数据表再提交。\n"),
+    "one Chinese path": ("请读 文档/使用说明.md 吧\n", "请读 资料/使用说明.md 吧\n", "请读 文档/使用指南.md 吧\n"),
+    "a replaced line": (
+        "Always run the unit tests.\n",
+        "Always run the unit checks.\n",
+        "Ask him about any old tests.\n",
+    ),
+    "two negations": ("Do run it with tests on.\n", "Do not run it with tests on.\n", "Do run it with no tests on.\n"),
+    "one word added twice": ("Then run the tests.\n", "Then always run the tests.\n", "Then run the tests always.\n"),
+    "words in a fence": ("```\na b c d e\n```\n", "```\nM b c d e\n```\n", "```\na b c d T\n```\n"),
+    "words in indented code": ("x\n\n    a b c d e\n", "x\n\n    M b c d e\n", "x\n\n    a b c d T\n"),
+    "indentation in a fence": ("```\na\n  b\n```\n", "```\na\nb\n```\n", "```\na\n  t\n```\n"),
+    "nesting is not layout": ("- a\n- b\n", "- a\n  - b\n", "- a\n"),
+    "new emphasis is not layout": ("a\nnever\n", "a\n**never**\n", "a\n"),
     "a new fence": ("a\nb\nc\nd\n", "```\na\nB\nc\nd\n```\n", "a\nb\nC\nd\n"),
 }
 
@@ -97,6 +153,105 @@ CLASHING_PROSE = {
 def test_prose_conflicts(case):
     base, mine, theirs = CLASHING_PROSE[case]
     assert reason(base, mine, theirs) and reason(base, theirs, mine)
+
+
+WORDS = {
+    "a line": [f"Keep it {a}, and run {b} checks." for b in (12, 19) for a in ("short", "binding")],
+    "an item that was renumbered": ["1. Run all tests", "1. Do all tests", "2. Run all checks", "2. Do all checks"],
+    "table cells": ["| a | b | c | d |", "| M | b | c | d |", "| a | T | c | d |", "| M | T | c | d |"],
+    "Chinese": [f"回答要{a}，并运行{b}项检查。" for b in (12, 19) for a in ("简短", "准确")],
+    "Japanese": [f"{a}を書いてから{b}を実行する。" for b in ("テスト", "ビルド") for a in ("説明", "手順")],
+    "Russian": [f"Пиши {a} и запускай {b}." for b in ("тесты", "сборку") for a in ("кратко", "точно")],
+    "a change that both made": ["a b c d e f", "a X c d e M", "a X c T e f", "a X c T e M"],
+    "overlapping deletions": ["a b c d e f", "a d e f", "a b e f", "a e f"],
+}
+
+
+@pytest.mark.parametrize("case", WORDS)
+def test_different_words_of_a_line_merge(case):
+    *versions, expected = (f"# Title\n\n{line}\n" for line in WORDS[case])
+    assert clean(*versions) == expected
+    assert merge(*versions).notes == (Note("SKILL.md", 3, f"merged by words: {WORDS[case][3]}"),)
+    assert reason(*versions, path="run.sh") == "both changed line 3"
+
+
+def test_words_are_followed_through_a_paragraph_that_was_wrapped_anew():
+    base = "Keep every answer short and\nrun all of the checks first.\n"
+    theirs = "Keep every single answer\nshort and run all of the\nchecks first.\n"
+    assert clean(base, base.replace("all", "some"), theirs) == theirs.replace("all", "some")
+
+
+LAYOUT = {
+    "table padding": (
+        "|a|b|\n|-|-|\n|c|d|\n",
+        "| a   | b   |\n| --- | --- |\n| c   | d   |\n",
+        "|a|b|\n|-|-|\n|c|T|\n",
+    ),
+    "a quoted table": ("> |a|b|\n> |-|-|\n", "> | a   | b |\n> | --- | - |\n", "> none\n"),
+    "bullets": ("* a\n    * b\n", "- a\n  - b\n", "* a\n    * t\n"),
+    "a blank line": ("Do:\n- a\n", "Do:\n\n- a\n", "Do:\n- t\n- a\n"),
+    "emphasis marks": ("*a* __b__ 2*3\n", "_a_ **b** 2\\*3\n", "t\n"),
+    "trailing spaces": ("a  \nb\n", "a\nb\n", "b\n"),
+    "wrapping": ("a b c d\n", "a b\nc d\n", "t\n"),
+    "YAML quoting": tuple(pages("d: 'a b'\n", 'd: "a b"\n', "d: t\n")),
+    "a YAML list": tuple(pages("l: [ 'a',b ]\n", 'l: ["a", b]\n', "l: [t]\n")),
+}
+
+
+@pytest.mark.parametrize("case", LAYOUT)
+def test_my_layout_gives_way(case):
+    base, mine, theirs = LAYOUT[case]
+    assert clean(base, mine, theirs) == theirs
+    (note,) = merge(base, mine, theirs).notes
+    assert "only layout" in note.message
+
+
+def test_my_layout_and_my_words_stay_where_upstream_changed_nothing():
+    base = "* a\n\ntext\n\n* one two\n* b\n"
+    assert clean(base, "- a\n\ntext\n\n- one more\n- b\n", base.replace("b", "t")) == "- a\n\ntext\n\n- one more\n* t\n"
+
+
+def test_a_merged_list_is_renumbered():
+    versions = "1. ant\n2. bee\n", "1. ant\n2. mine\n3. bee\n", "1. ant\n2. their\n3. bee\n"
+    assert clean(*versions) == "1. ant\n2. their\n3. mine\n4. bee\n"
+    message = "renumbered the list as 1 to 4; check any text that cites an item"
+    assert merge(*versions).notes == (Note("SKILL.md", 3, message),)
+
+
+def test_an_appended_section_is_no_part_of_a_clash():
+    versions = "# S\nold\n", "# S\nmine\n\n## House rules\nm\n", "# S\ntheirs\n"
+    assert [clash.mine for clash in merge(*versions).clashes] == [b"mine\n"]
+    assert clean(*versions, prefer="theirs") == "# S\ntheirs\n\n## House rules\nm\n"
+
+
+def test_lines_on_which_both_sides_agree_are_no_part_of_a_clash():
+    versions = (f"top\nfirst = {a}\nsecond = {b}\nthird = {a}\n" for a, b in ("00", "m1", "t1"))
+    assert merge(*versions, path="run.py").clashes == [
+        Clash(b"first = 0\n", b"first = m\n", b"first = t\n", "both changed line 2", "run.py", 2),
+        Clash(b"third = 0\n", b"third = m\n", b"third = t\n", "both changed line 4", "run.py", 4),
+    ]
+
+
+def test_a_reason_names_only_my_lines():
+    assert reason("a\nb\nc\nd\n", "a\nb\nM\nd\n", "a\n") == "you edited line 3 and upstream deleted it"
+    assert reason("a\nb\nc\n", "a\nb\nm\nc\n", "a\n") == f"you added line 3 and upstream deleted {BESIDE}"
+
+
+def test_a_frontmatter_clash_has_its_line():
+    versions = pages("n:\n  v: 1\n", "m: 1\nn:\n  v: 2\n", "n:\n  v: 3\n")
+    assert [clash.line for clash in merge(*versions).clashes] == [4]
+
+
+def test_answers_that_break_the_frontmatter_together_are_one_more_clash():
+    result = merge(*pages("a: 1\n", "a: 2\n", "a: 3\n"), lambda clash: b"a: [\n" if clash.line == 2 else None)
+    assert result.conflicts == (Conflict("SKILL.md", "the merged frontmatter would not be valid"),)
+
+
+def test_markers_without_a_base_section_are_recognised():
+    seal = digest_of(b"m\nt\n")[:6]
+    presented = tree({"SKILL.md": f"<<<<<<< mine (skillpm)\nm\n=======\nt\n>>>>>>> theirs (skillpm) {seal}\n"})
+    assert unsettled(tree({"SKILL.md": "m\n=======\n"}), presented) == ["SKILL.md"]
+    assert unsettled(tree({"SKILL.md": "m\n"}), presented) == []
 
 
 def test_scripts_merge_only_across_an_unchanged_line():
@@ -116,6 +271,8 @@ HEADERS = {
     "comments": ("# x\na: 1\n", "# y\na: 1\n# m\nm: 1\n", "# x\na: 2\nt: 1\n", "# y\na: 2\nt: 1\n# m\nm: 1\n"),
     "an unquoted colon": ("a: x: y\nb: 1\n", "a: x: z\nb: 1\n", "a: x: y\nb: 2\n", "a: x: z\nb: 2\n"),
     "a list": ("l:\n- a\n", "l:\n- a\nm: 1\n", "l:\n- a\n- t\n", "l:\n- a\n- t\nm: 1\n"),
+    "words": ("d: a b c d\n", "d: M b c d\n", "d: a b c T\n", "d: M b c T\n"),
+    "words in a block": tuple(f"d: |\n  {a}\n  b\n  {c}\n" for c in "cT" for a in "aM"),
     "already broken": ("[\n1\n2\n3\n", "[\nM\n2\n3\n", "[\n1\n2\nT\n", "[\nM\n2\nT\n"),
 }
 
@@ -130,6 +287,9 @@ CLASHING_HEADERS = [
     ("d: |\n  a\n  b\n  c\n", "d: |\n  A\n  b\n  c\n", "d: |\n  T\n  b\n  c\n", "both changed `d`"),
     ("d: |\n  a\n", "d: |\n  a\n  # m\n", "d: |\n  A\n", "both changed `d`"),
     ("n:\n  v: 1\n", "n:\n  v: 2\n", "n:\n  v: 3\n", "both changed `n.v`"),
+    ("d: a b c d e\n", 'd: "a b c d e f"\n', 'd: a b "c" d e\n', "both changed `d`"),
+    ("l: [a, b, c]\n", "l: [m, b, c]\n", "l: [a, b, t]\n", "both changed `l`"),
+    ("d: a\n", "d: a # why\n", "d: t\n", "both changed `d`"),
     ("n: {a: 1}\n", "n: {a: 2}\n", "n: {a: 1, b: 1}\n", "both changed `n`"),
     ("n:\n    a: x\n", "n:\n    a: x\n    m:\n", "n:\n  a: x\n", "both changed `n`"),
     ("a: 1\n", "a: 1\nk: 1\n", "a: 1\nk: 2\n", "both added `k`"),

@@ -1,6 +1,7 @@
 """What holds for every merge and diff, on seeded random input."""
 
 import random
+import re
 import time
 from itertools import count
 
@@ -100,6 +101,126 @@ def test_a_crlf_copy_merges_as_if_it_were_not():
     for path, base, mine, theirs in stories(200):
         if theirs != base:
             assert merge(path, base, to_crlf(mine), theirs) == merge(path, base, mine, theirs)
+
+
+def test_decide_is_asked_about_exactly_the_reported_clashes():
+    for path, *versions in stories(600):
+        asked = []
+        assert merge(path, *versions, asked.append).clashes == asked
+        for clash in asked:
+            assert b"".join(versions[1].splitlines(keepends=True)[clash.line - 1 :]).startswith(clash.mine)
+            assert clash.base in versions[0] and clash.theirs in versions[2]
+        answered = merge(path, *versions, lambda clash: b"# answer\n")
+        assert not answered.clashes and answered.tree[path].read().count(b"# answer\n") == len(asked)
+
+
+def merged_text(base, mine, theirs, prefer=None):
+    """None for a conflict."""
+    result = merge("SKILL.md", base.encode(), mine.encode(), theirs.encode(), prefer)
+    return None if result.clashes else result.tree["SKILL.md"].read().decode()
+
+
+SCRIPTS = {
+    "words": (" ", lambda n: f"word{n}"),
+    "paths": (" ", lambda n: f"docs/{n}/a.md"),
+    "code spans": (" ", lambda n: f"`run {n} now`"),
+    "Chinese": ("", lambda n: chr(0x6000 + 2 * n) + chr(0x6001 + 2 * n)),
+}
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+@pytest.mark.parametrize("frame", ["{}\n", "- {}\n- next\n", "---\ndescription: Use {}\n---\n"])
+def test_word_changes_merge_exactly_when_a_word_lies_between_them(script, frame):
+    space, word = SCRIPTS[script]
+    for seed in range(100):
+        chance = random.Random(seed)
+        size = chance.randint(5, 12)
+        ours, new = {chance.randrange(size): 100}, {chance.randrange(size): 200}
+        *versions, both = (
+            frame.format(space.join(word(changes.get(n, n)) for n in range(size)))
+            for changes in ({}, ours, new, ours | new)
+        )
+        assert merged_text(*versions) == (both if abs(min(ours) - min(new)) > 1 else None)
+
+
+def test_a_word_merge_keeps_every_change_and_invents_nothing():
+    outcomes = set()
+    for seed in range(1500):
+        chance, numbers = random.Random(seed), count()
+        base = [f"w{next(numbers)}" for _ in range(12)]
+        sides = [list(base), list(base)]
+        for words in chance.choices(sides, k=3):
+            at = chance.randint(0, len(words))
+            words[at : at + chance.randrange(3)] = [f"w{next(numbers)}" for _ in range(chance.randrange(3))]
+        merged = merged_text(*(" ".join(words) + "\n" for words in (base, *sides)))
+        outcomes.add(merged is None)
+        if merged is not None:
+            mine, theirs = map(set, sides)
+            assert sorted(merged[:-1].split(" ")) == sorted((mine | theirs) - set(base) | (mine & theirs))
+            for words in sides:
+                assert [word for word in merged.split() if word in words] == [w for w in words if w in merged.split()]
+    assert outcomes == {True, False}
+
+
+def test_an_appended_section_survives_whatever_happened_above_it():
+    section = b"\n## House rules\n\nAsk first.\n\n```sh\nmake check\n```\n"
+    for _, base, mine, theirs in stories(600):
+        appended_only = merge("SKILL.md", base, base + section, theirs)
+        assert not appended_only.clashes and section.strip() in appended_only.tree["SKILL.md"].read()
+        if b"```" not in base + mine:  # or my own edit may have put the section inside a fence
+            assert section.strip() in merge("SKILL.md", base, mine + section, theirs, "theirs").tree["SKILL.md"].read()
+
+
+def test_deletions_never_conflict():
+    for seed in range(500):
+        chance = random.Random(seed)
+        lines = [f"line {n}\n" for n in range(10)]
+        ours, new = ({n for n in range(10) if chance.random() < 0.4} for _ in range(2))
+        *versions, both = ("".join(lines[n] for n in range(10) if n not in cut) for cut in ((), ours, new, ours | new))
+        assert merged_text(*versions) == both
+
+
+def test_a_formatted_copy_never_conflicts_and_says_what_upstream_says():
+    shapes = [("* a{}\n", "- a{}\n"), ("|a{}|b|\n", "| a{}  | b |\n"), ("*a{}* b \n", "_a{}_ b\n"), ("# a{}\n",) * 2]
+    for seed in range(500):
+        chance = random.Random(seed)
+        pairs = [[shape.format(n) for shape in chance.choice(shapes)] for n in range(10)]
+        base, mine = ([line + "\n" * chance.randrange(3) for line in lines] for lines in zip(*pairs, strict=True))
+        theirs = list(base)
+        for n in range(3):
+            at = chance.randint(0, len(theirs))
+            theirs[at : at + chance.randrange(3)] = [f"new a{100 + n}\n"] * chance.randrange(2)
+        merged = merged_text(*map("".join, (base, mine, theirs)))
+        assert re.findall(r"a\d+", merged) == re.findall(r"a\d+", "".join(theirs))
+
+
+def test_a_merged_list_counts_up_by_one():
+    merges = 0
+    for seed in range(500):
+        chance, gap = random.Random(seed), "\n" * (seed % 2)
+        names = iter(letter * 9 for letter in "abcdefghijklmnop")
+        base = [next(names) for _ in range(5)]
+        sides = [list(base), list(base)]
+        for items in chance.choices(sides, k=3):
+            at = chance.randrange(len(items))
+            items[at : at + chance.randrange(2)] = [next(names) for _ in range(chance.randrange(2))]
+        texts = ("".join(f"{n}. {item}\n{gap}" for n, item in enumerate(items, 1)) for items in (base, *sides))
+        if (merged := merged_text(*texts)) is not None:
+            merges += 1
+            numbers, items = merged.split()[::2], merged.split()[1::2]
+            mine, theirs = map(set, sides)
+            assert numbers == [f"{n + 1}." for n in range(len(items))]
+            assert sorted(items) == sorted((mine | theirs) - set(base) | (mine & theirs))
+    assert merges > 400
+
+
+@pytest.mark.parametrize("line", ["{n}. item {n} has {a} and {b} in it\n", "w{n} {a} x{n} y{n} {b} z{n} "])
+def test_many_word_merges_are_quick(line):
+    """Either on 5,000 lines, or on one line of 30,000 words."""
+    *versions, both = ("".join(line.format(n=n, a=a, b=b) for n in range(5000)) for b in ("b", "T") for a in ("a", "M"))
+    started = time.process_time()
+    assert merged_text(*versions) == both
+    assert time.process_time() - started < 10
 
 
 def random_tree(chance, modes):

@@ -4,8 +4,10 @@ from itertools import pairwise, takewhile
 from operator import eq
 
 from skillpm.merge.edits import Versions
+from skillpm.merge.layout import wording
 from skillpm.merge.markdown import HEADING, RULE, fenced, has_words
 from skillpm.merge.pairing import surviving_pairs
+from skillpm.merge.tokens import as_bytes
 
 
 def appended_from(versions: Versions) -> int:
@@ -31,7 +33,9 @@ def appended_from(versions: Versions) -> int:
 
 def _end_of_shared_text(base: list[bytes], mine: list[bytes]) -> tuple[int, int]:
     """The place in each after the last line with words that the user kept, and the wordless lines that follow it."""
-    i, j = max((pair for pair in surviving_pairs(base, mine) if has_words(base[pair[0]])), default=(-1, -1))
+    in_base, in_mine = ([at for at, line in enumerate(lines) if has_words(line)] for lines in (base, mine))
+    old, new = [as_bytes(wording(base[at])) for at in in_base], [as_bytes(wording(mine[at])) for at in in_mine]
+    i, j = max(((in_base[i], in_mine[j]) for i, j in surviving_pairs(old, new)), default=(-1, -1))
     same = sum(takewhile(bool, map(eq, base[i + 1 :], mine[j + 1 :])))
     return i + 1 + same, j + 1 + same
 

@@ -7,6 +7,7 @@ from skillpm.merge.markdown import ITEM, RULE
 from skillpm.merge.tokens import CODE_SPAN, SPACELESS, as_text
 
 _CODE_SPAN = re.compile(f"({CODE_SPAN})")
+_QUOTE = re.compile(rb"(?:[ \t]*+>)++")
 _TABLE_RULE = re.compile(r"[-:| ]+")
 # In order: each pattern sees what those above it left.
 _SPELLINGS = [
@@ -20,6 +21,8 @@ _SPACE_IN_SPACELESS = re.compile(f" (?=[{SPACELESS}])|(?<=[{SPACELESS}]) ")
 
 def wording(line: bytes) -> str:
     """`line` with one spelling for its spaces, bullet, item number, emphasis marks, escapes and table padding."""
+    if quote := _QUOTE.match(line):
+        return ">" * quote[0].count(b">") + wording(line[quote.end() :])
     if RULE.match(line):
         return "---"
     item = ITEM.match(line)

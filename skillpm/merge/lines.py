@@ -14,7 +14,7 @@ _FEW_CHANGES = 4096  # with no more than these, alignment keeps to a narrow band
 # Runs of lines come first: they are unique even where single lines repeat, and one moved line cannot mislead them.
 _ANCHOR_WIDTHS = (16, 1)
 
-Block = tuple[int, int, int]  # as in difflib: start in `a`, start in `b`, length
+_Block = tuple[int, int, int]  # as in difflib: start in `a`, start in `b`, length
 _Point = tuple[int, int]
 
 
@@ -56,7 +56,7 @@ def hunks(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Hunk]:
     return _slid([gap for gap in gaps if gap.start < gap.end or gap.new_start < gap.new_end], old, new)
 
 
-def _blocks(a: list[int], b: list[int], widths: tuple[int, ...]) -> list[Block]:
+def _blocks(a: list[int], b: list[int], widths: tuple[int, ...]) -> list[_Block]:
     from rapidfuzz.distance import LCSseq, Levenshtein  # slow to import, and most commands compare no lines
 
     if len(a) * len(b) <= _EXACT_PAIRS:
@@ -73,7 +73,7 @@ def _blocks(a: list[int], b: list[int], widths: tuple[int, ...]) -> list[Block]:
     return [(block.a, block.b, block.size) for block in found if block.size]
 
 
-def _pieced(a: list[int], b: list[int], cuts: list[_Point], widths: tuple[int, ...]) -> list[Block]:
+def _pieced(a: list[int], b: list[int], cuts: list[_Point], widths: tuple[int, ...]) -> list[_Block]:
     return [
         (i + x, j + y, size)
         for (i, j), (next_i, next_j) in pairwise([(0, 0), *cuts, (len(a), len(b))])

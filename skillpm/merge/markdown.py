@@ -21,6 +21,11 @@ def opens_section(text: bytes) -> bool:
     return bool(HEADING.match(text.lstrip(b"\n")))
 
 
+def item_number(line: bytes) -> int | None:
+    item = ITEM.match(line)
+    return int(item["number"]) if item and item["number"] else None
+
+
 def is_paragraph(lines: Sequence[bytes]) -> bool:
     """Whether `lines` are one line, or one run of text that is wrapped over several."""
     if len(lines) > 1 and _OPENS_BLOCK.match(lines[0]):

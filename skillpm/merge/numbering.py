@@ -1,13 +1,14 @@
 """Keeping a numbered list in order when each side has added or removed items."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from skillpm.merge.edits import Versions
 from skillpm.merge.layout import wording
 from skillpm.merge.lines import split_lines
-from skillpm.merge.markdown import HEADING, ITEM, fenced, indent_of
-from skillpm.merge.pieces import Clash, Piece, Remark
+from skillpm.merge.markdown import HEADING, ITEM, fenced, indent_of, item_number
+from skillpm.merge.pieces import Clash, Piece, Remark, changed
 
 
 class _Item(NamedTuple):
@@ -22,21 +23,22 @@ def renumbered(pieces: Sequence[Piece], versions: Versions) -> list[Piece]:
     owned = [(index, line) for index, part in enumerate(parts) for line in _lines_of(part)]
     lines = [line for _, line in owned]
     clashes = {index for index, part in enumerate(parts) if isinstance(part, Clash)}
-    starts: dict[str, int | None] | None = None
+    starts: dict[str, set[int | None]] | None = None
     replacements: dict[int, list[Piece]] = {}
     for items in _lists(lines):
         if not clashes.isdisjoint(range(owned[items[0].at][0] - 1, owned[items[-1].at][0] + 2)):
             continue
         starts = _starts(versions) if starts is None else starts
-        known = [starts[text] for item in items if (text := wording(lines[item.at])) in starts]
+        known = {start for item in items for start in starts.get(wording(lines[item.at]), ())}
         if None in known:
             continue
-        first = items[0].number if items[0].number in known else min(filter(None, known), default=items[0].number)
+        first = items[0].number if items[0].number in known else min(start or 0 for start in known or [items[0].number])
         wrong = [(item.at, number) for number, item in enumerate(items, first) if item.number != number]
         for at, number in wrong:
             replacements[owned[at][0]] = [_numbered(lines[at], number)]
         if wrong:
-            remark = Remark(f"renumbered the list, which now runs from {first} to {first + len(items) - 1}")
+            last = first + len(items) - 1
+            remark = Remark(f"renumbered the list as {first} to {last}; check any text that cites an item")
             replacements[owned[wrong[0][0]][0]].insert(0, remark)
     return [piece for index, part in enumerate(parts) for piece in replacements.get(index, [part])]
 
@@ -51,30 +53,52 @@ def _numbered(line: bytes, number: int) -> bytes:
     return b"%s%d%s" % (item["indent"], number, line[item.end("number") :])
 
 
-def _starts(versions: Versions) -> dict[str, int | None]:
-    """By an item's wording, the number at which its list starts, or None if a side does not count through that list."""
-    starts: dict[str, int | None] = {}
+def _without_numbers(lines: list[bytes]) -> list[bytes]:
+    return [line if item_number(line) is None else _numbered(line, 0) for line in lines]
+
+
+def past_renumbering(versions: Versions) -> bytes | None:
+    """If one side only gave items new numbers, the other's text. An item that is still there keeps its new number."""
+    base, mine, theirs, _ = versions
+    old, ours, new = map(_without_numbers, (base, mine, theirs))
+    if old not in (ours, new):
+        return None
+    if len(base) == len(mine) == len(theirs) == 1:
+        was, upstream, user = item_number(base[0]), item_number(theirs[0]), item_number(mine[0])
+        if upstream is not None and user is not None:
+            return _numbered(changed(old, ours, new)[0], changed(was, upstream, user) or 0)
+    return b"".join(theirs if ours == old else mine)
+
+
+def _starts(versions: Versions) -> dict[str, set[int | None]]:
+    """By an item's wording, the number at which each side's list starts, or None if it does not count up by one."""
+    starts = defaultdict(set)
     for lines in (versions.mine, versions.theirs):
         for items in _lists(lines):
             in_order = all(item.number == number for number, item in enumerate(items, items[0].number))
             for item in items:
-                text = wording(lines[item.at])
-                starts[text] = items[0].number if in_order and starts.get(text, 0) is not None else None
+                starts[wording(lines[item.at])].add(items[0].number if in_order else None)
     return starts
 
 
 def _lists(lines: Sequence[bytes]) -> Iterator[list[_Item]]:
+    """A list goes on after a paragraph or a code block, unless its numbers start again there."""
     in_fence = fenced(lines)
     unfinished: dict[int, list[_Item]] = {}  # by indent
+    interrupted: set[int] = set()
     for at, line in enumerate(lines):
         if at in in_fence or not line.strip():
             continue
-        item, indent = ITEM.match(line), indent_of(line)
-        number = item and item["number"]
-        continues_item = not item and at > 0 and lines[at - 1].strip() and not HEADING.match(line)
-        if not continues_item:
-            for ended in [level for level in unfinished if level > indent or (level == indent and not number)]:
-                yield unfinished.pop(ended)
-        if number:
-            unfinished.setdefault(indent, []).append(_Item(at, int(number)))
+        number, indent = item_number(line), indent_of(line)
+        if HEADING.match(line) or ITEM.match(line):
+            deepest_kept = -1 if HEADING.match(line) else indent
+            for level in [level for level in unfinished if level > deepest_kept]:
+                yield unfinished.pop(level)
+        if number is None:
+            interrupted.update(level for level in unfinished if level >= indent)
+            continue
+        if indent in interrupted and indent in unfinished and number <= unfinished[indent][0].number:
+            yield unfinished.pop(indent)
+        interrupted.discard(indent)
+        unfinished.setdefault(indent, []).append(_Item(at, number))
     yield from unfinished.values()

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from skillpm.merge.appended import appended_from
 from skillpm.merge.clashes import clashes_in
 from skillpm.merge.edits import Edit, Region, Versions
-from skillpm.merge.markdown import HEADING, ITEM, is_paragraph, opens_section
+from skillpm.merge.markdown import HEADING, ITEM, is_paragraph, item_number, opens_section
+from skillpm.merge.numbering import past_renumbering
 from skillpm.merge.pieces import LAYOUT_GAVE_WAY, Clash, Piece, changed
 from skillpm.merge.regions import line_edits, regions, undisputed
 from skillpm.merge.survey import Survey, holds, survey
@@ -14,7 +15,7 @@ from skillpm.merge.words import for_review, merge_words
 
 
 def merge_prose(versions: Versions) -> Iterator[Piece]:
-    texts = [undisputed(versions, region) for region in regions(line_edits(versions), versions.whole)]
+    texts = [_by_gits_rule(versions, region) for region in regions(line_edits(versions), versions.whole)]
     if None not in texts:
         yield from filter(None, texts)
         return
@@ -25,6 +26,14 @@ def merge_prose(versions: Versions) -> Iterator[Piece]:
         text = undisputed(above, region)
         yield from _merge_passage(above, region, found) if text is None else [text]
     yield b"".join(versions.mine[end:])
+
+
+def _by_gits_rule(versions: Versions, region: Region) -> bytes | None:
+    """Two sides that delete different items of a numbered list shift the rest alike, which is no agreement."""
+    both_changed = len({edit.side for edit in region.edits}) == 2
+    if both_changed and any(item_number(line) is not None for line in versions.base[region.base]):
+        return None
+    return undisputed(versions, region)
 
 
 def _merge_passage(versions: Versions, passage: Region, found: Survey) -> list[Piece]:
@@ -48,8 +57,11 @@ def _merge_part(versions: Versions, part: Region, found: Survey) -> list[Piece]:
     if (text := undisputed(versions, part)) is not None:
         return [text]
     base, mine, theirs = versions.texts(part)
+    is_code = found.base.has_code(part.base.start, part.base.stop)
+    if not is_code and (text := past_renumbering(versions.part(part))) is not None:
+        return [text]
     if _only_my_layout(part):
-        return [theirs] if _only_renumbered(versions, part) else [LAYOUT_GAVE_WAY, theirs]
+        return [LAYOUT_GAVE_WAY, theirs]
     if not base and part.base.start not in found.tied:
         return [_both_blocks(mine, theirs)]
     if _both_deleted(versions, part, found):
@@ -59,12 +71,6 @@ def _merge_part(versions: Versions, part: Region, found: Survey) -> list[Piece]:
 
 def _only_my_layout(region: Region) -> bool:
     return all(edit.kind == "layout" for edit in region.edits if edit.side == "mine")
-
-
-def _only_renumbered(versions: Versions, region: Region) -> bool:
-    """Numbers are put in order after the merge, so nothing is lost with them."""
-    base, mine, _, _ = versions.part(region)
-    return [line.lstrip(b"0123456789") for line in base] == [line.lstrip(b"0123456789") for line in mine]
 
 
 def _both_blocks(mine: bytes, theirs: bytes) -> bytes:

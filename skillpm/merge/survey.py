@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import NamedTuple, Self
 
 from skillpm.merge.edits import Edit, Kind, Versions
@@ -62,15 +62,31 @@ def survey(versions: Versions) -> Survey:
 
 
 def _changes(base: Page, page: Page) -> Iterator[tuple[Hunk, Kind]]:
-    """The diff compares wordings, so that a formatter's changes do not hide which line is which."""
-    for tag, start, end, new_start, new_end in opcodes(base.wordings, page.wordings):
+    for tag, hunk in _aligned(base.wordings, page.wordings):
         if tag != "equal":
-            yield from _split(base, page, Hunk(start, end, new_start, new_end))
+            yield from _split(base, page, hunk)
             continue
-        for i, j in zip(range(start, end), range(new_start, new_end), strict=True):
+        for i, j in zip(range(hunk.start, hunk.end), range(hunk.new_start, hunk.new_end), strict=True):
             if base.lines[i] != page.lines[j]:
                 only_layout = base.depths[i] is not None and base.depths[i] == page.depths[j]
                 yield Hunk(i, i + 1, j, j + 1), "layout" if only_layout else "reworded"
+
+
+def _aligned(old: list[str], new: list[str]) -> Iterator[tuple[str, Hunk]]:
+    """A diff of wordings that matches text before blank lines, so that a formatter cannot hide which line is which."""
+    in_old, in_new = ([at for at, text in enumerate(texts) if text] for texts in (old, new))
+    matches = (
+        pair
+        for tag, start, end, new_start, new_end in opcodes([old[at] for at in in_old], [new[at] for at in in_new])
+        if tag == "equal"
+        for pair in zip(in_old[start:end], in_new[new_start:new_end], strict=True)
+    )
+    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *matches, (len(old), len(new))]):
+        if i >= 0:
+            yield "equal", Hunk(i, i + 1, j, j + 1)
+        if next_i - i > 1 or next_j - j > 1:
+            for tag, start, end, new_start, new_end in opcodes(old[i + 1 : next_i], new[j + 1 : next_j]):
+                yield tag, Hunk(i + 1 + start, i + 1 + end, j + 1 + new_start, j + 1 + new_end)
 
 
 def _split(base: Page, page: Page, hunk: Hunk) -> Iterator[tuple[Hunk, Kind]]:

@@ -27,6 +27,7 @@ class _Change(NamedTuple):
 class _Rewording(NamedTuple):
     changes: list[_Change]
     spaces: dict[int, str]  # for each token of the base that is kept, the space now before it
+    indent: str
 
 
 def merge_words(base: bytes, mine: bytes, theirs: bytes) -> bytes | None:
@@ -36,7 +37,10 @@ def merge_words(base: bytes, mine: bytes, theirs: bytes) -> bytes | None:
     if not (_keeps_enough(old, ours) and _keeps_enough(old, new)) or _interfere(old, ours.changes, new.changes):
         return None
     changes = _combined(old, sorted(ours.changes + new.changes))
-    return None if changes is None else as_bytes("".join(_spelled(old, changes, ours, new)))
+    if changes is None or not (merged := "".join(_spelled(old, changes, ours, new)).lstrip()):
+        return None
+    # Whichever word now comes first, it has the indent of the text and not the space that it had inside it.
+    return as_bytes(changed(old[0].space, new.indent, ours.indent) + merged)
 
 
 def for_review(merged: bytes, *sides: bytes) -> Iterator[Piece]:
@@ -60,7 +64,7 @@ def _rewording(old: list[Token], text: bytes, side: Side) -> _Rewording:
     ]
     edges = pairwise([Hunk(0, 0, 0, 0), *found, Hunk(len(old), len(old), len(new), len(new))])
     kept = ((above.end + n, above.new_end + n) for above, below in edges for n in range(below.start - above.end))
-    return _Rewording(changes, {i: new[j].space for i, j in kept})
+    return _Rewording(changes, {i: new[j].space for i, j in kept}, new[0].space)
 
 
 def _keeps_enough(old: list[Token], side: _Rewording) -> bool:
