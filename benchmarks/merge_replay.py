@@ -20,6 +20,7 @@ from skillpm.model.tree import SKILL_MD, File, to_crlf, to_lf
 
 PAGE = re.compile(rb"(---\n)(.*?\n)(---\n.*)", re.DOTALL)
 DESCRIPTION = re.compile(rb"^description:.*\n(?:\n*[ \t].*\n)*", re.MULTILINE)
+LINE, WORD = re.compile(rb".+"), re.compile(rb"\w+|\S")
 COLUMNS = ("cases", "git conflicts", "skillpm conflicts", "only skillpm conflicts", "lost a change", "bytes differ")
 
 
@@ -91,11 +92,16 @@ def merge_with_skillpm(base: bytes, local: bytes, upstream: bytes) -> bytes | No
 
 
 def loses_a_change(base: bytes, local: bytes, upstream: bytes, merged: bytes) -> bool:
-    """Judged without a diff: each line must occur as often as the two sides' additions and removals leave it."""
-    old, mine, theirs, result = (
-        Counter(filter(None, to_lf(data).split(b"\n"))) for data in (base, local, upstream, merged)
-    )
-    return any(result[line] != mine[line] + theirs[line] - old[line] for line in old + mine + theirs + result)
+    """Judged without a diff: each line must occur as often as the two sides' additions and removals leave it.
+
+    A line that was merged by words is one that neither side wrote, so where lines do not add up, words must.
+    """
+    versions = [to_lf(data) for data in (base, local, upstream, merged)]
+    return not any(adds_up(*(Counter(unit.findall(data)) for data in versions)) for unit in (LINE, WORD))
+
+
+def adds_up(old: Counter[bytes], mine: Counter[bytes], theirs: Counter[bytes], result: Counter[bytes]) -> bool:
+    return all(result[unit] == mine[unit] + theirs[unit] - old[unit] for unit in old + mine + theirs + result)
 
 
 def judge(base: bytes, local: bytes, upstream: bytes) -> dict[str, bool]:
