@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
+from skillpm.merge.lines import split_lines
 from skillpm.merge.pieces import Clash, Piece
 from skillpm.model import limits
 from skillpm.model.paths import fold, parents
