@@ -58,7 +58,8 @@ def _can_keep_both(question: Question) -> bool:
     clash = question.clash
     if not clash.line:
         return False
-    parts = split(decode(question.conflicts.mine[clash.path].read()))
+    conflicts = question.conflicts  # the user has no file at that path if upstream renamed it
+    parts = split(decode((conflicts.mine.get(clash.path) or conflicts.merge.tree[clash.path]).read()))
     return parts is None or clash.line > (parts.opening + parts.yaml).count("\n") + 1
 
 

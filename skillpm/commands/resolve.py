@@ -150,7 +150,7 @@ def _resolve(
             elif names:
                 hint = f"{ws.scope.command('list')} shows which skills are"
                 plan.failures.append((name, SkillpmError(f"`{name}` is not held back", hint)))
-        if len(names) == 1 and plan.failures and not plan.skills and not plan.held:
+        if len(names) == 1 and plan.failures and not (plan.skills or plan.held or after_repair):
             raise plan.failures[0][1]
         if plan.skills:
             release_those_waiting(plan)

@@ -3,7 +3,7 @@
 Each names by hash the clashes that it settles, so one that has gone stale just does not match.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -43,8 +43,13 @@ class Conflicts(Exception):
         )
 
     def as_text(self, clash: Clash) -> ClashText:
-        files = (tree.get(clash.path) for tree in (self.base, self.mine, self.theirs))
-        sides = (clash.base, clash.mine, clash.theirs) if clash.line else map(_text_of, files)
+        sides: Iterable[bytes | None] = clash.base, clash.mine, clash.theirs
+        if not clash.line:
+            # Its sides are hashes. They find the files also where one side gave the file another path.
+            files = {
+                file.lf_digest.encode(): file for tree in (self.base, self.mine, self.theirs) for file in tree.values()
+            }
+            sides = (_text_of(files.get(side or b"")) for side in sides)
         base, mine, theirs = (None if side is None else decode(side) for side in sides)
         return ClashText(clash.path, clash.line or None, base, mine, theirs, clash.reason)
 

@@ -22,7 +22,9 @@ def held_back(plan: PlanBuilder, names: Sequence[str], *, ask_upstream: bool = T
     What this machine already holds back needs no network. Only if there is nothing of that kind are sources asked
     whether an update would conflict, so that a side that the user gives is for conflicts that they have seen.
     """
-    ws, strays, free = plan.ws, strays_by_skill(plan), []
+    ws, free = plan.ws, []
+    # Only a copy under a former name takes part in a merge. Any other stray is for `sync` to deal with.
+    strays = {name: [copy for copy in copies if copy.name != name] for name, copies in strays_by_skill(plan).items()}
     for name in _still_open(plan, names or list(ws.entries)):
         hold = read_hold(name, ws.store.memo(Memo.HELD, name), ws.entries)
         linked = shared_folders(plan, name)
