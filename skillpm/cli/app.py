@@ -18,6 +18,7 @@ _PANELS = {
         "install": "Install skills, and lock their content.",
         "update": "Move to the newest allowed upstream, and merge your edits.",
         "outdated": "Show what an update would bring, and whether it would merge.",
+        "log": "List upstream's commits to a skill, and mark the locked one.",
         "sync": "Bring the disk to the lockfile, and merge your edits.",
         "remove": "Remove skills, from every agent or from some.",
         "adopt": "Take over skills that another tool or a person installed.",

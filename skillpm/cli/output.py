@@ -105,12 +105,12 @@ def wrap(text: str, indent: int) -> list[str]:
     return wcwidth.wrap(text, max(shutil.get_terminal_size().columns - indent, 20))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, keep_end: bool = False) -> None:
-    """Print a table. On a terminal the last column is cut to fit, and `keep_end` keeps its end, as suits a path."""
+def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, cut: bool = True, keep_end: bool = False) -> None:
+    """Print a table. On a terminal the last column is `cut` to fit, and `keep_end` keeps its end, as suits a path."""
     pairs = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
     lines = [[(plain(" ".join(text.split())), colour) for text, colour in row] for row in pairs]
     lines.insert(0, [(title.upper(), "dim") for title in header])
-    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    columns = shutil.get_terminal_size().columns if cut and sys.stdout.isatty() else None
     widths = [max(width(line[column][0]) for line in lines) for column in range(len(header) - 1)]
     if columns:  # One long name should not cost every other row its last column.
         widths = [min(size, columns * 2 // 5) for size in widths]

@@ -9,6 +9,7 @@ from skillpm.engine.status import status_of
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
 from skillpm.merge.patch import unified_diff
+from skillpm.merge.stat import FileStat, file_stats
 from skillpm.model.change import ITSELF
 from skillpm.model.lockfile import Entries
 from skillpm.model.tree import Difference, Tree, decode, differences
@@ -21,6 +22,7 @@ class SkillDiff(NamedTuple):
     review: Sequence[str] = ()
     diff: str = ""
     error: SkillpmError | None = None
+    stat: Sequence[FileStat] = ()
 
 
 class Diffs(NamedTuple):
@@ -39,7 +41,7 @@ def diff(ws: Workspace, names: Sequence[str], *, upstream: bool) -> Diffs:
 
 def _compare(name: str, folder: str | None, old: Tree, new: Tree) -> SkillDiff:
     text = decode(unified_diff(old, new, f"{name}/"))
-    return SkillDiff(name, folder, differences(old, new), review(old, new), text)
+    return SkillDiff(name, folder, differences(old, new), review(old, new), text, stat=file_stats(old, new))
 
 
 def _local(ws: Workspace, entries: Entries) -> Iterator[SkillDiff]:

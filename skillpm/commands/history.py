@@ -14,11 +14,19 @@ class History(NamedTuple):
     changes: Sequence[Summary]  # the newest first
     forgotten: int = 0
     dry_run: bool = False
+    skill: str | None = None  # the one whose changes these are
 
 
-def history(ws: Workspace) -> History:
+def history(ws: Workspace, given: str | None = None) -> History:
+    """All changes, or those to one skill, which need not be installed any longer."""
     require_finished(ws.scope)
-    return History(ws.scope.name, ws.store.history())
+    changes = ws.store.history()
+    if given is None:
+        return History(ws.scope.name, changes)
+    name = given.rstrip("/")
+    if not any(name in change.skills for change in changes):
+        name, _ = ws.entry(given)
+    return History(ws.scope.name, [change for change in changes if name in change.skills], skill=name)
 
 
 def forget(ws: Workspace, before: int) -> History:

@@ -1,11 +1,12 @@
 """`undo`: the target is what a recorded change found. It is a change like any other, and can be undone too."""
 
-from collections.abc import Iterator, Mapping, Set
+import shlex
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
 from skillpm.disk.places import PATCHES, RECEIPTS
 from skillpm.disk.reading import read_tree
-from skillpm.engine.links import warn_of_dead_links
+from skillpm.engine.links import prune_unused, warn_of_dead_links
 from skillpm.engine.outcome import Report, Status
 from skillpm.engine.plan import PlanBuilder, changing
 from skillpm.engine.target import Target
@@ -13,46 +14,116 @@ from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
 from skillpm.model.change import ITSELF, Change
 from skillpm.model.lockfile import entry_to_json
-from skillpm.model.record import Memo, Record
+from skillpm.model.record import Memo, Record, Summary
 from skillpm.model.tree import differences
 
 
-def undo(ws: Workspace, number: int | None, *, force: bool) -> Report:
+def undo(ws: Workspace, number: int | None, only: Sequence[str] = (), *, force: bool) -> Report:
+    """With `only`, the change's other skills stay as they are."""
     with changing(ws) as plan:
         history = ws.store.history()
-        past = next((past for past in history if number in (None, past.number)), None)
-        if past is None:
-            what = "nothing to undo" if number is None else f"no change number {number}"
-            raise SkillpmError(f"There is {what} in the {ws.scope.name} scope", f"See {ws.scope.command('history')}")
-        record = ws.store.record(past.number)
+        known = {name for change in history for name in change.skills} if only else set()
+        only = list(dict.fromkeys(name if name in known else ws.name_of(name) or name for name in only))
+        past = _find(ws, history, number, only)
+        record, names = ws.store.record(past.number), past.skills
         if any(change.path == ws.lock_path for change in record.changes):
             # A repair of git's conflict. Entries cannot give the markers back, so its files are put back as they were.
-            record, past = record._replace(entries={}), past._replace(skills=[])
+            if only:
+                raise SkillpmError(
+                    f"Change {past.number} repaired the whole lockfile, so it cannot be undone for one skill",
+                    f"{ws.scope.command('undo', past.number)} undoes all of it",
+                )
+            record, names = record._replace(entries={}), []
+        elif only:
+            names = _with_companions(record, only)
+            record = _part_of(ws, record, names)
         later = {name for change in history if change.number > past.number for name in change.skills}
+        later |= {*past.skills} - {*names} if only else set()
+        words = ["undo", str(past.number), *(word for name in only for word in ("-s", name))]
         if (since := list(_changed_since(ws, record, later))) and not force:
             raise NeedsDecision(
                 f"Cannot undo `{past.command}`: {quoted(since)} changed since",
-                f"{ws.scope.command('undo', past.number, '--force')} moves those changes into history, and goes on",
+                f"{ws.scope.command(*words, '--force')} moves those changes into history, and goes on",
             )
-        by_skill: dict[str | None, dict[Path, Change]] = {name: {} for name in (None, *past.skills)}
+        by_skill: dict[str | None, dict[Path, Change]] = {name: {} for name in (None, *names)}
         for change in record.changes:
             owner = _skill_of(ws, change.path)
             by_skill[owner if owner in by_skill else None][change.path] = change
-        for name in past.skills:
+        for name in names:
             plan.reach(_target(plan, name, record, by_skill[name])._replace(discard=bool(since)))
         plan.other_changes += map(_reversed, by_skill[None].values())
+        if only:
+            prune_unused(plan)
         warn_of_dead_links(plan)
         plan.memos |= {key: value for key, value in record.memos.items() if key[0] in (Memo.HELD, Memo.RESOLVING)}
         # Choices that were undone were not the right ones, so their clashes are asked again.
         plan.memos |= {key: None for key in record.memos if key[0] is Memo.CHOICE}
         # A project keeps its lockfile, or the next `undo` would act on the global scope.
         plan.drops_empty_lockfile = record.started_lockfile and not ws.scope.is_project
-        plan.notes.append(f"{'Would undo' if ws.dry_run else 'Undid'} change {past.number}: {past.command}")
+        part = f" for {quoted(only)}" if only else ""
+        plan.notes.append(f"{'Would undo' if ws.dry_run else 'Undid'} change {past.number}{part}: {past.command}")
+        # In history, a bare `undo` would not say what it took back. An undone undo is named without its own remark.
+        undone = past.command.partition(" (")[0] if past.command.startswith("undo ") else past.command
+        ws.command = f"{shlex.join([*words, *['--force'] * force])} ({undone})"
     return plan.report()
 
 
+def _find(ws: Workspace, history: Sequence[Summary], number: int | None, only: Sequence[str]) -> Summary:
+    """The change with that number, or else the last one that touched all of `only`."""
+    see = f"See {ws.scope.command('history')}"
+    if number is None:
+        if past := next((past for past in history if {*only} <= {*past.skills}), None):
+            return past
+        what = f"no change to {quoted(only)}{' together' * (len(only) > 1)}" if only else "nothing to undo"
+        raise SkillpmError(f"There is {what} in the {ws.scope.name} scope", see)
+    if not (past := next((past for past in history if past.number == number), None)):
+        raise SkillpmError(f"There is no change number {number} in the {ws.scope.name} scope", see)
+    if untouched := [name for name in only if name not in past.skills]:
+        raise SkillpmError(
+            f"Change {number} (`{past.command}`) did not touch {quoted(untouched)}",
+            f"It changed {quoted(past.skills, 20)}" if past.skills else see,
+        )
+    return past
+
+
+def _with_companions(record: Record, only: Sequence[str]) -> list[str]:
+    """`only`, and what cannot stay behind: a skill's other name, and the removed shared folders that it links to."""
+    names = list(only)
+    for name in names:
+        needs = old.needs if (old := record.entries.get(name, (None, None))[0]) else ()
+        for other, (before, after) in record.entries.items():
+            is_needed = other in needs and before and before.shared and not after
+            if other not in names and (is_needed or _renames(record, name, other) or _renames(record, other, name)):
+                names.append(other)
+    return names
+
+
+def _renames(record: Record, former: str, name: str) -> bool:
+    """Whether the change moved a skill between these two names, in either direction."""
+    sides = record.entries.get(name, ())
+    return None in record.entries.get(former, ()) and any(entry and entry.former_name == former for entry in sides)
+
+
+def _part_of(ws: Workspace, record: Record, names: Sequence[str]) -> Record:
+    """What the change did to these skills: their copies, receipts, patches, work copies, entries and holds."""
+
+    def owner(path: Path) -> str | None:
+        if path.parent.name == PATCHES:
+            return path.name.rsplit(".", 2)[0]
+        return path.name if path.parent == ws.scope.private_folder("resolve") else _skill_of(ws, path)
+
+    return record._replace(
+        changes=[change for change in record.changes if owner(change.path) in names],
+        entries={name: sides for name, sides in record.entries.items() if name in names},
+        # A choice names its clash and not its skill. Forgetting one too many only means that it is asked again.
+        memos={
+            (kind, key): value for (kind, key), value in record.memos.items() if key in names or kind is Memo.CHOICE
+        },
+    )
+
+
 def _changed_since(ws: Workspace, record: Record, later: Set[str]) -> Iterator[str]:
-    """`later` are the skills that later changes touched."""
+    """`later` are the skills that later changes touched, or whose part of this change stays."""
     project = ws.scope.root if ws.scope.is_project else None
     for change in record.changes:
         for path, _ in differences(change.after or {}, read_tree(change.path, change.after, project=project) or {}):

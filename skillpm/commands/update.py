@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from skillpm.engine.links import prune_unused, with_links
+from skillpm.engine.news import add_news
 from skillpm.engine.outcome import Report
 from skillpm.engine.plan import PlanBuilder, changing
 from skillpm.engine.renames import without_twin
-from skillpm.engine.target import Allowed, update_target
+from skillpm.engine.target import Allowed, Target, update_target
 from skillpm.engine.upstream import check_upstream, named_successor
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import SkillpmError
@@ -27,12 +28,16 @@ def update(
         # A shared folder comes along with the skills that link to it.
         chosen = {name: entry for name, entry in plan.chosen(names).items() if names or not entry.shared}
         upstreams = {name: named_successor(ws, name, to) for name in chosen} if to else check_upstream(ws, chosen)
+        targets: list[Target] = []
         for name, upstream in upstreams.items():
             with plan.attempt(name):
                 planned = plan.target_of(name)
                 if planned.entry and not planned.upstream:  # or else it has just moved with another skill
                     target = update_target(planned, upstream, allowed, named=bool(names))
-                    plan.reach(*with_links(plan, *without_twin(plan, target, allowed, asked=bool(to)), allowed=allowed))
+                    group = with_links(plan, *without_twin(plan, target, allowed, asked=bool(to)), allowed=allowed)
+                    plan.reach(*group)
+                    targets += group
+        add_news(plan, targets)
         if ws.offline:
             plan.warnings.append("Offline: compared with the cache, and no remote was asked")
         prune_unused(plan)

@@ -5,7 +5,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
+from skillpm.git.commit import Commit
 from skillpm.merge.pieces import Note, Side
+from skillpm.merge.stat import Size
 from skillpm.merge.tree import Conflict
 
 
@@ -65,6 +67,11 @@ class Outcome(NamedTuple):
     merge_notes: Sequence[Note] = ()
     dropped: Sequence[Dropped] = ()
     work_copy: str | None = None  # where `resolve` needs the user to go on by hand
+    # What upstream changed. Only `update` and `outdated` say, and only as far as the source can tell.
+    commit: str | None = None
+    previous_commit: str | None = None
+    size: Size | None = None
+    commits: Sequence[Commit] | None = None  # those between the two that changed this skill, the newest first
 
     @property
     def exit_code(self) -> int:

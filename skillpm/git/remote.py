@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _PREFIXES = {"head": [b"HEAD"], "refs": [b"HEAD", b"refs/heads/", b"refs/tags/"]}
 _NO_BLOBS, _NO_TREES = b"blob:none", b"tree:0"  # git's filters
+_KEPT_TIPS = 20  # of the commits whose whole history was fetched earlier
 
 
 class RemoteRepository(Repository):
@@ -91,21 +92,42 @@ class RemoteRepository(Repository):
     def load_history(self, commits: Iterable[str]) -> None:
         tips = sorted(set(commits))
         with self._turn:
-            if not set(tips) <= set(self._cache.note("history") or []):
-                self._fetch(tips, depth=None, blobs=False)
-                self._cache.set_note("history", tips)
+            known = self._cache.note("history") or []
+            if set(tips) <= set(known):
+                return
+            if not self._has_history(tips):
+                store, have = partial(_store, self._cache), next(iter(known), None)
+                self._transport.fetch(tips, store, depth=None, filter_spec=_NO_BLOBS, have=have, have_ancestors=True)
+            self._cache.set_note("history", list(dict.fromkeys([*tips, *known[:_KEPT_TIPS]])))
+
+    def _has_history(self, tips: list[str]) -> bool:
+        """Updates fetch the commits that they span, so the cache may have all without having asked for all."""
+        return all(map(self._has, walk(tips, lambda commit: self.ancestry(commit).parents)))
 
     def _find_range(self, tip: str, since: str) -> Set[str]:
         with self._turn:
             self.load_commits([tip])
-            if tip in (self._cache.note("history") or []):
+            if tip in (self._cache.note("history") or []) and self._has(since):
                 return super()._find_range(tip, since)
+            if (part := self._part_of_earlier_range(tip, since)) is not None:
+                return part
             key = f"range {since}..{tip}"
             if (commits := self._cache.note(key)) is None:
                 parents = self._cached_line(tip, since) or self._fetch_parents(tip, since)
                 self._load_range(tip, parents)
                 self._cache.set_note(key, commits := sorted(parents))
             return set(commits)
+
+    def _part_of_earlier_range(self, tip: str, since: str) -> Set[str] | None:
+        """Skills of one source are often locked at different commits, and the oldest one's range holds the others."""
+
+        def older_part(commits: Set[str]) -> set[str]:
+            return set(walk([since], lambda commit: self.ancestry(commit).parents if commit in commits else []))
+
+        for (earlier_tip, earlier_since), commits in self._ranges.items():
+            if earlier_tip == tip and isinstance(commits, Set) and earlier_since in (older := older_part(commits)):
+                return commits - older
+        return None
 
     def _cached_line(self, tip: str, since: str) -> dict[str, list[str]] | None:
         """The parents of each commit after `since`, if the cache has them all and no merge is among them."""

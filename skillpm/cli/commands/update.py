@@ -2,7 +2,7 @@
 
 from skillpm.cli.command import command, new_app
 from skillpm.cli.options import AnyNames, HiddenText, Successor
-from skillpm.cli.render.report import show_report
+from skillpm.cli.render.report import show_update
 from skillpm.commands.update import update
 from skillpm.engine.outcome import Report
 from skillpm.engine.target import Allowed
@@ -11,6 +11,6 @@ from skillpm.engine.workspace import Workspace
 app = new_app()
 
 
-@command(app, example="update", show=show_report, changes=True, fetches=True)
+@command(app, example="update", show=show_update, changes=True, fetches=True)
 def run(ws: Workspace, names: AnyNames = None, hidden_text: HiddenText = False, to: Successor = None) -> Report:
     return update(ws, names or (), Allowed(hidden_text=hidden_text), to=to)
