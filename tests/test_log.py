@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import time
 
 import pytest
 
@@ -135,6 +136,7 @@ def test_only_the_history_since_the_lock_is_fetched_and_once_for_a_source(user, 
         commit(registry, "Old", {f"old/{number}/{name}": f"{number}{name}" for name in range(40)})
     commit(registry, "Tidy", {"old": None})
     user.ok("install", registry.url, "-s", "xlsx")
+    time.sleep(1)  # commit times, which tell the older lock, count whole seconds
     for subject, path in (("Sheets", "xlsx"), ("Before", "pdf"), ("More sheets", "xlsx")):
         commit(registry, subject, {f"skills/{path}/notes.md": subject})
     user.ok("install", registry.url, "-s", "pdf")
