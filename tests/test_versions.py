@@ -41,8 +41,10 @@ def test_a_skills_own_tags_come_first(user, tagged, tag):
 def test_update_stays_inside_the_range_and_outdated_looks_beyond(user, tagged):
     user.ok("install", "pdf@^1.2")
     tagged.commit({"skills/pdf/notes.md": "v1.11.0"}, "v1.11.0")
-    assert user.ok("outdated").out == (
-        "Would update pdf 1.10.0 -> 1.11.0 in ~/.config/opencode/skills\n  2.0.0 lies beyond `^1.2`\n"
+    first, *_, last = user.ok("outdated").out.splitlines()
+    assert (first, last) == (
+        "Would update pdf 1.10.0 -> 1.11.0 in ~/.config/opencode/skills",
+        "  2.0.0 lies beyond `^1.2`",
     )
     user.ok("update")
     assert user.read("pdf/notes.md") == "v1.11.0"

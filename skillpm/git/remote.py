@@ -107,6 +107,8 @@ class RemoteRepository(Repository):
     def _find_range(self, tip: str, since: str) -> Set[str]:
         with self._turn:
             self.load_commits([tip])
+            if tip == since:
+                return set()
             if tip in (self._cache.note("history") or []) and self._has(since):
                 return super()._find_range(tip, since)
             if (part := self._part_of_earlier_range(tip, since)) is not None:
