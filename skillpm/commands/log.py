@@ -10,6 +10,7 @@ from skillpm.errors import SkillpmError
 from skillpm.git.repository import Repository
 from skillpm.model.lockfile import Entry
 from skillpm.model.source import Kind, Origin
+from skillpm.model.tree import SKILL_MD
 from skillpm.sources.commits import Commit, commits_touching
 from skillpm.sources.refs import is_commit
 
@@ -80,7 +81,7 @@ def _origin_at(ws: Workspace, name: str, origin: Origin, commit: str) -> Origin:
     """Where the skill lies in `commit`, if it has moved since it was locked."""
     left = ws.sources.open(origin.source, commit).at(origin.path, origin.name)
     with suppress(SkillpmError):  # the log then ends with the commit that took it from its old place
-        if not left.node and (moved := successor(ws, name, left)):
+        if not left.node and SKILL_MD in ws.entries[name].pin.files and (moved := successor(ws, name, left)):
             return moved.origin
     return origin
 
