@@ -60,6 +60,7 @@ def test_a_whole_file_clash_has_the_files_as_its_sides(installed, registry):
     registry.commit({"skills/pdf/notes.md": None})
     (clash,) = installed.fails(1, "update", "pdf", "--json").json["skills"][0]["clashes"]
     assert [clash[key] for key in ("line", "base", "mine", "theirs")] == [None, "theirs\n", "mine\n", None]
+    assert "[-theirs-]{+mine+}" in installed.ok("resolve", "--dry-run").out
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,9 @@ def _merge_lockfile(ws: Workspace) -> dict[str, Target]:
     assert ws.lockfile_content is not None
     # Without the ancestor, a skill that is on one side only counts as added, which loses nothing.
     texts = doubled_sides(data := ws.lockfile_content.read()) or conflict_sides(ws.lock_path, data)
-    ancestor, ours, theirs = (parse_lockfile(text, ws.lock_name) if text else {} for text in texts)
+    # A side may itself have a skill twice, from an earlier merge.
+    single = (twice[2] if text and (twice := doubled_sides(text)) else text for text in texts)
+    ancestor, ours, theirs = (parse_lockfile(text, ws.lock_name) if text else {} for text in single)
     former = {
         entry.former_name: name
         for side in (ours, theirs)

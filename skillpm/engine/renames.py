@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from skillpm.engine.folders import folders_for
 from skillpm.engine.outcome import Status
 from skillpm.engine.plan import PlanBuilder
-from skillpm.engine.target import Allowed, Target, entry_only, take
+from skillpm.engine.target import Allowed, Target, take
 from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision, SkillpmError
 from skillpm.model.lockfile import Entry
@@ -25,19 +25,20 @@ if TYPE_CHECKING:
 
 def arrival(plan: PlanBuilder, name: str, entry: Entry, upstream: "UpstreamSkill", allowed: Allowed) -> list[Target]:
     """The targets that install `upstream` under a name that the lockfile does not have yet."""
-    former = (
-        None
-        if entry.pin.rename
-        else _former_names(plan.ws, upstream.catalog, _root(upstream)).get(upstream.origin.path)
-    )
-    if former is None or former not in plan.entries:
+    formers = {} if entry.pin.rename else _former_names(plan.ws, upstream.catalog, _root(upstream))
+    former = formers.get(upstream.origin.path, "")
+    old = plan.entries.get(former)
+    origin = old and old.pin.origin
+    # A link does not move a skill that the user pinned. The two can lie side by side only while their names differ.
+    if old and origin and entry.shared and not old.shared and origin.ref != upstream.origin.ref:
+        if origin.path == upstream.origin.path:
+            raise NeedsDecision(
+                f"It links to `{name}`, which is installed as `{former}` at another version",
+                f"Install `{name}` at the version that you want first, or give `--no-deps`",
+            )
+        old = None
+    if old is None:
         return [take(Target(plan.status(name), entry), upstream, allowed)]
-    old = plan.entries[former]
-    if entry.shared and not old.shared and old.pin.origin and old.pin.origin.ref != upstream.origin.ref:
-        raise NeedsDecision(
-            f"It links to `{name}`, which is installed as `{former}` at another version",
-            f"Install `{name}` at the version that you want first, or give `--no-deps`",
-        )
     entry = old._replace(folders=entry.folders, shared=entry.shared)
     return _move(plan, former, Target(plan.status(name), entry, replaces=plan.status(former)), upstream, allowed)
 
@@ -64,11 +65,10 @@ def without_twin(plan: PlanBuilder, target: Target, allowed: Allowed, *, asked: 
         return [target]
     if origin.ref != upstream.origin.ref or (skill.is_edited and twin.before.is_edited):
         see, drop = plan.ws.scope.command("diff", skill.name), plan.ws.scope.command("remove", skill.name, "--force")
-        how = f"Make the edits that {see} shows in that one, then run {drop}"
-        if asked:
-            raise NeedsDecision(f"`{skill.name}` cannot join `{twin.skill.name}`, which you edited or pinned", how)
-        warning = f"it stays as it is: upstream now calls it `{twin.skill.name}`, which you edited or pinned. {how}"
-        return [entry_only(skill, skill.entry)._replace(warnings=[warning])]
+        raise NeedsDecision(
+            f"`{skill.name}` is now upstream's `{twin.skill.name}`, which you also have, edited or pinned",
+            f"Make the edits that {see} shows in that one, then run {drop}",
+        )
     return _move(plan, skill.name, twin._replace(replaces=skill) if skill.is_edited else twin, upstream, allowed)
 
 
@@ -103,7 +103,7 @@ def _former_names(ws: Workspace, catalog: "Catalog", root: Origin) -> dict[str, 
             continue
         if catalog.snapshot.node(origin.path):
             names |= {origin.path: name} if name != origin.name else {}
-        elif SKILL_MD in entry.pin.files and origin.ref == root.ref:
+        elif SKILL_MD in entry.pin.files:
             with suppress(SkillpmError):  # `update` says so if it cannot tell where a skill went
                 left = ws.sources.open(root.source, catalog.snapshot.commit).at(origin.path, origin.name)
                 if moved := successor(ws, name, left):
