@@ -131,3 +131,13 @@ def test_a_teammates_update_does_not_bring_a_removed_sibling_back(user, project,
     mate.ok("sync")
     mate.ok("update")
     assert mate.installed == ["apart", "pdf", "xlsx"] and mate.read("pdf/notes.md") == "newer\n"
+
+
+def test_undo_of_an_install_leaves_a_shared_folder_that_it_only_took_over(user, project, registry):
+    registry.commit({"skills/doc/SKILL.md": skill("doc", l1="[r](../rules/a.md)"), "skills/rules/a.md": "a\n"})
+    project.commit({".gitignore": ".agents/\n"})
+    user.ok("install", registry.url, "-s", "doc")
+    project.git("checkout", "skillpm.lock")
+    user.ok("install", registry.url, "-s", "doc")
+    user.ok("undo")
+    assert user.read("rules/a.md") == "a\n"

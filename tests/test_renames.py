@@ -292,7 +292,7 @@ def test_an_edited_successor_is_left_alone(replaced, registry):
     replaced.ok("install", registry.url, "-s", "documents")
     replaced.write("documents/notes.md", "mine\n")
     before = skill_files(replaced)
-    replaced.fails(1, "update", "pdf", "--to", "documents", saying="`pdf` cannot join `documents`")
+    replaced.fails(1, "update", "pdf", "--to", "documents", saying="edited or pinned")
     assert skill_files(replaced) == before
 
 

@@ -151,7 +151,8 @@ def _target(plan: PlanBuilder, name: str, record: Record, changes: Mapping[Path,
     later = [
         copy for copy in skill.copies if copy not in (*skill.places(old), *skill.places(new)) and copy.started_from
     ]
-    contents, receipts = dict.fromkeys(later if skill.entry != new and not (old and old.shared) else ()), {}
+    is_shared = any(entry and entry.shared for entry in (old, skill.entry))  # its folders are those of its users
+    contents, receipts = dict.fromkeys(later if skill.entry != new and not is_shared else ()), {}
     for path, change in changes.items():
         is_receipt = path.parent.name == RECEIPTS
         home = path.parent.parent if is_receipt else path.parent
