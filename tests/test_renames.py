@@ -71,6 +71,20 @@ def test_a_skill_that_moved_for_a_link_stays_when_the_link_goes(user, project, r
     assert user.installed == ["documents"]
 
 
+@pytest.mark.parametrize("edit", ["none", "unsaved", "saved"])
+def test_a_copy_that_left_the_lockfile_moves_when_its_new_name_is_installed(user, project, registry, edit):
+    mine = {} if edit == "none" else {"l3": "Mine."}
+    user.write("pdf/SKILL.md", skill("pdf", **mine))
+    if edit == "saved":
+        user.ok("save")
+    rename_upstream(registry)
+    user.ok("update")
+    (project.path / "skillpm.lock").write_text('{"version": 2, "skills": {}}')
+    user.ok("install", registry.url, "-s", "documents")
+    assert user.installed == ["documents", "xlsx"]
+    assert user.read("documents/SKILL.md") == renamed(**mine)
+
+
 def test_undo_takes_back_the_move(user, project, registry):
     user.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
     user.ok("save")

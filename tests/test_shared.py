@@ -39,6 +39,17 @@ def test_an_edited_sibling_stays_with_what_it_links_to(user, linked):
     user.ok("update")
 
 
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_shared_folder_stays_while_an_edit_links_to_it(user, linked, is_saved):
+    linked.commit({"skills/xlsx/SKILL.md": skill("xlsx")}, "v1.1.0")
+    user.ok("install", "pdf", "xlsx")
+    user.write("xlsx/mine.md", "Follow [the terms](../terms/t.md).\n")
+    if is_saved:
+        user.ok("save")
+    assert "your edits to `xlsx` link to it" in user.ok("remove", "pdf").err
+    assert user.installed == ["terms", "xlsx"]
+
+
 def test_a_sibling_that_was_asked_for_by_name_stays(user, registry):
     registry.commit(
         {"skills/pdf/SKILL.md": skill("pdf", l1="[x](../xlsx/SKILL.md)"), "skills/xlsx/a.md": "[p](../pdf)"}

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from skillpm.engine.comparison import has_same_content
+from skillpm.engine.copies import Copy
 from skillpm.engine.folders import folders_for
 from skillpm.engine.outcome import Status
 from skillpm.engine.plan import PlanBuilder
@@ -12,7 +13,7 @@ from skillpm.engine.workspace import Workspace
 from skillpm.errors import NeedsDecision, quoted
 from skillpm.model.lockfile import Entry, Pin, derive_folders, linked_from
 from skillpm.model.paths import check_name, parents
-from skillpm.model.tree import differences
+from skillpm.model.tree import differences, same
 
 if TYPE_CHECKING:
     from skillpm.sources.skill import UpstreamSkill
@@ -110,15 +111,19 @@ def _would_take(ws: Workspace, pin: Pin, sibling: "UpstreamSkill") -> bool:
 
 def prune_unused(plan: PlanBuilder) -> None:
     """Remove each shared folder from where nothing links to it any more."""
-    # Keep edited shared folders first: what they link to must stay too.
+    # Keep first the shared folders that the user edited or linked to: what they link to must stay too.
     for name, entry in _narrowed(plan).items():
         skill = plan.status(name)
         leaving = [copy for copy in skill.copies if copy not in skill.places(entry)]
-        if (entry.pin.edit_patch and not entry.folders) or any(copy.edits for copy in leaving):
+        is_edited = (entry.pin.edit_patch and not entry.folders) or any(copy.edits for copy in leaving)
+        if is_edited or (users := _linking_by_edit(plan, name, leaving)):
             where = f" in {quoted(copy.folder for copy in leaving)}" if entry.folders else ""
             kept = plan.target_of(name).with_entry(shared=not plan.entries[name].folders)
             plan.reach(kept if name in plan.skills else entry_only(skill, kept.entry))
-            plan.warn(name, f"nothing links to it any more{where}, but it stays because you edited it")
+            if is_edited:
+                plan.warn(name, f"nothing links to it any more{where}, but it stays because you edited it")
+            else:
+                plan.warn(name, f"it stays{where} because your edits to {quoted(users)} link to it")
     for name, entry in _narrowed(plan).items():
         skill, rest = plan.status(name), entry if entry.folders else None
         leaving = [copy for copy in skill.copies if copy not in skill.places(rest)]
@@ -127,6 +132,24 @@ def prune_unused(plan: PlanBuilder) -> None:
                 plan.reach(plan.target_of(name).with_entry(folders=rest.folders))
             elif leaving or not entry.pin.edit_patch:
                 plan.reach(Target(skill, rest, keeps_pin=True, copies=leaving, status=Status.REMOVED))
+
+
+def _linking_by_edit(plan: PlanBuilder, name: str, leaving: list[Copy]) -> list[str]:
+    """The skills beside those copies to which the user added a link to `name`. The lockfile has only upstream's."""
+    from skillpm.model.links import outward_links
+
+    homes = {copy.home for copy in leaving if copy.tree}
+    return [
+        user
+        for user, entry in plan.entries.items()
+        if homes and not entry.shared and (before := plan.status(user)).entry and name not in before.entry.needs
+        if any(
+            link.sibling == name
+            for copy in before.copies
+            if copy.home in homes
+            for link in outward_links({p: f for p, f in copy.tree.items() if not same(f, before.pin.files.get(p))})
+        )
+    ]
 
 
 def _narrowed(plan: PlanBuilder) -> dict[str, Entry]:
