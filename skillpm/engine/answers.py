@@ -83,6 +83,16 @@ class Answer(NamedTuple):
         return cls(frozenset(fields[0]), *(tree_from_json(tree, read) or {} for tree in fields[1:]))
 
 
+def _answer_to(conflicts: Conflicts, known: Sequence[Answer]) -> Answer | None:
+    """The answer that was given to this very merge, or else the earliest that fits.
+
+    A later one may be about what an earlier one left open. Taken first, it would revert that earlier one.
+    """
+    fitting = [answer for answer in known if answer.fits(conflicts)]
+    exact = [answer for answer in fitting if (answer.mine, answer.theirs) == (conflicts.mine, conflicts.theirs)]
+    return exact[-1] if exact else next(iter(fitting), None)
+
+
 class Choices:
     """What the user chose for single clashes, and the side that gets all others."""
 
@@ -131,7 +141,7 @@ class Answers:
     def _merge(self, base: Tree, mine: Tree, theirs: Tree, known: Sequence[Answer] | None) -> Tree:
         if (merge := merge_trees(base, mine, theirs)).clashes:
             conflicts, known = Conflicts(merge, base, mine, theirs), self._known() if known is None else known
-            if answer := next((answer for answer in reversed(known) if answer.fits(conflicts)), None):
+            if answer := _answer_to(conflicts, known):
                 self.used.append(answer)
                 # Whatever either side has changed since the answer was given is merged into it.
                 others = [other for other in known if other is not answer]
