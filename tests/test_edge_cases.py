@@ -59,3 +59,56 @@ def test_a_walk_that_is_finished_by_hand_moves_no_edit_between_copies(user, regi
     user.ok("resolve", "--done")
     assert first.read_text() == skill("pdf", l3="Mine.", l9="Only here.", l15="Never wait.")
     assert second.read_text() == skill("pdf", l3="Mine.", l15="Settled.")
+
+
+@pytest.mark.parametrize("command", [("save", "pdf"), ("fork", "pdf", "mine"), ("resolve", "pdf", "--mine")])
+def test_a_copy_decides_only_the_conflicts_that_it_has_a_side_in(user, registry, three_copies, command):
+    for file, lines in zip(three_copies, ({"l9": "Elsewhere."}, {"l3": "One."}, {"l3": "Two."}), strict=True):
+        file.write_text(skill("pdf", **lines))
+    registry.commit({PDF: skill("pdf", l9="Theirs.")})
+    user.fails(1, *command, "-a", ".agents/skills", saying="edited differently")
+    assert "Two." in three_copies[2].read_text()
+
+
+@pytest.fixture
+def saved_clash(user, project, registry):
+    """The work copy for a saved edit. The skill ships a `.env`, and the project ignores logs."""
+    registry.commit({"skills/pdf/.env": "KEY=\n"})
+    write_files(project.path, {".gitignore": "*.log\n"})
+    user.ok("update")
+    user.write("pdf/notes.md", "mine\n")
+    user.ok("save")
+    registry.commit({"skills/pdf/notes.md": "newer\n"})
+    write_files(work := work_copy(user), {"notes.md": "settled\n"})
+    return work
+
+
+@pytest.mark.parametrize("path", [".env", "run.log"])
+def test_a_key_in_a_work_copy_reaches_no_patch(user, project, saved_clash, path):
+    write_files(saved_clash, {path: "KEY=hunter2\n"})
+    user.fails(1, "resolve", "--done", saying=path)
+    assert not any(b"hunter2" in data for data, _ in files_in(project.path / "skillpm-patches").values())
+    write_files(saved_clash, {".env": "KEY=\n", "run.log": None})
+    user.ok("resolve", "--done")
+    assert user.read("pdf/notes.md") == "settled\n"
+
+
+@pytest.mark.parametrize(("path", "content"), [("link", Link("notes.md")), ("a\\b", "x")])
+def test_a_work_copy_cannot_save_what_save_would_refuse(user, saved_clash, path, content):
+    write_files(saved_clash, {path: content})
+    assert user.run("resolve", "--done").exit_code
+    user.ok("verify")
+    write_files(saved_clash, {path: None})
+    user.ok("resolve", "--done")
+    user.ok("verify")
+
+
+@pytest.mark.parametrize("path", ["run.sh", "added.sh"])
+def test_a_key_in_a_file_does_not_withdraw_its_saved_edit(user, project, path):
+    user.write(f"pdf/{path}", "echo saved\n")
+    user.ok("save")
+    user.write(f"pdf/{path}", f"echo saved\n{KEY}")
+    assert path in user.ok("save").out
+    assert KEY in user.read(f"pdf/{path}")
+    user.ok("restore", "pdf")
+    assert user.read(f"pdf/{path}") == "echo saved\n"

@@ -23,14 +23,14 @@ def fork(ws: Workspace, given: str, new: str, agent: str | None) -> Report:
             raise NeedsDecision(f"`{taken}` is already installed under that name", "Choose another name for the fork")
         if not ws.name_of(given) and (found := _unmanaged(plan, given, agent)):
             name, copies = given, list(found.values())
-            tree, private = recordable(ws, copies[0].path, {}, copies[0].tree)
+            tree, private = recordable(ws, copies[0].path, {}, {}, copies[0].tree)
             entry = Entry(Pin(None, tree, version=skill_of(tree).version), tuple(found))
         else:
             name, entry = ws.entry(given)
             skill = plan.status(name)
             copies, entry = skill.copies, entry._replace(pin=skill.pin)
             folder = copies[0].path if copies else ws.scope.root / name
-            tree, private = recordable(ws, folder, entry.pin.files, edits_in_one(skill, agent))
+            tree, private = recordable(ws, folder, entry.pin.files, entry.pin.expected, edits_in_one(skill, agent))
         if not entry.folders:
             raise NeedsDecision(f"`{name}` has no copy to fork", f"See {ws.scope.command('list')}")
         entry = entry._replace(pin=entry.pin._replace(rename=new), fork_of=name, shared=False, disabled=False)

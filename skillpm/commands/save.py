@@ -24,9 +24,8 @@ def save(ws: Workspace, names: Sequence[str], agent: str | None) -> Report:
 def _has_saved_local_files(skill: SkillStatus) -> bool:
     """A file can become local after it was saved, as when a `.gitignore` gets a rule for it."""
     pin, copy = skill.pin, skill.copies[0]
-    return bool(
-        pin.edit_patch and copy.tree == pin.expected and recordable(skill.ws, copy.path, pin.files, copy.tree)[1]
-    )
+    is_as_saved = pin.edit_patch and copy.tree == pin.expected
+    return bool(is_as_saved and recordable(skill.ws, copy.path, pin.files, copy.tree, copy.tree)[1])
 
 
 def _save(plan: PlanBuilder, skill: SkillStatus, agent: str | None) -> None:
@@ -36,7 +35,7 @@ def _save(plan: PlanBuilder, skill: SkillStatus, agent: str | None) -> None:
     if not (present and (is_unrecorded or _has_saved_local_files(skill))):
         plan.reach(entry_only(skill, skill.entry, Status.UNCHANGED, *left_out_note(copies, ())))
         return
-    tree, private = recordable(ws, present[0].path, skill.pin.files, edits_in_one(skill, agent))
+    tree, private = recordable(ws, present[0].path, skill.pin.files, skill.pin.expected, edits_in_one(skill, agent))
     # Every copy gets the result, but what was left out stays in the copy that has it, and goes to no other.
     places = skill.places(skill.entry)
     contents = {

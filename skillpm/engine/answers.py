@@ -134,6 +134,11 @@ class Answers:
         self.notes: list[Note] = []
         self.dropped: list[tuple[Clash, Side]] = []
 
+    @property
+    def count(self) -> int:
+        """How many merges the user's answers have settled so far."""
+        return len(self.used) + len(self.chosen)
+
     def merge(self, base: Tree, mine: Tree, theirs: Tree) -> Tree:
         """The three-way merge. Raises `Conflicts` for one that nothing answers."""
         return self._merge(base, mine, theirs, None)

@@ -1,6 +1,6 @@
 """Gathering a skill's edits from its copies, for `save` and `fork` to record."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 
@@ -26,66 +26,88 @@ def edits_in_one(skill: SkillStatus, agent: str | None) -> Tree:
         raise NeedsDecision(
             f"`{skill.name}` is not in step with the lockfile", f"Run {skill.ws.scope.command(*how)} first"
         )
-    if not agent:
-        _require_agreement(skill, copies)
-    tree = skill.pin.expected
+    tree, overruled = skill.pin.expected, overruled_copies(skill, agent)
     for copy in reversed(copies):
-        tree = merge_trees(skill.pin.expected, copy.tree, tree, "mine").tree
+        tree = merge_trees(skill.pin.expected, overruled.get(copy.path, copy.tree), tree, "mine").tree
     return with_line_ends_of(skill.pin.expected, tree)
 
 
 def overruled_copies(skill: SkillStatus, agent: str | None) -> dict[Path, Tree]:
     """Each other copy, with the text of `agent`'s wherever the two conflict. No other edit moves between copies."""
-    copies = _edited_copies(skill, agent)
-    if not agent:
-        _require_agreement(skill, copies)
-        return {}
-    overruled = {}
-    for other in copies[1:]:
-        # These two differ only where the copies conflict, so merging that difference changes nothing else.
-        won, lost = (_merge(skill, other, copies[0], side).tree for side in ("mine", "theirs"))
-        overruled[other.path] = merge_trees(won, other.tree, lost, "theirs").tree
+    others, overruled = _edited_copies(skill, agent), {}
+    if others and _is_for(skill, others[0], agent):
+        winner, *others = others
+        for other in others:
+            # These two differ only where the copies conflict, so merging that difference changes nothing else.
+            won, lost = (_merge(skill, winner, other.tree, winner.tree, side).tree for side in ("mine", "theirs"))
+            overruled[other.path] = merge_trees(won, other.tree, lost, "theirs").tree
+    _require_agreement(skill, {copy: overruled.get(copy.path, copy.tree) for copy in others}, agent)
     return overruled
+
+
+def _is_for(skill: SkillStatus, copy: Copy, agent: str | None) -> bool:
+    resolve = skill.ws.scope.resolve
+    return bool(agent and resolve(copy.folder) == resolve(folder_of(skill.ws, agent)))
 
 
 def _edited_copies(skill: SkillStatus, agent: str | None) -> list[Copy]:
     """That of `agent` comes first."""
     scope = skill.ws.scope
-    winner = scope.resolve(folder_of(skill.ws, agent)) if agent else None
-    if agent and all(scope.resolve(copy.folder) != winner for copy in skill.copies):
+    if agent and not any(_is_for(skill, copy, agent) for copy in skill.copies):
         raise SkillpmError(f"`{skill.name}` has no copy for `{agent}`", f"See {scope.command('info', skill.name)}")
     edited = [copy for copy in skill.copies if copy.edits or (not copy.is_missing and copy.base != copy.locked)]
     for copy in edited:
         skill.require_record(copy)
-    return sorted(edited, key=lambda copy: scope.resolve(copy.folder) != winner)
+    return sorted(edited, key=lambda copy: not _is_for(skill, copy, agent))
 
 
-def _merge(skill: SkillStatus, copy: Copy, other: Copy, side: Side | None = None) -> Merge:
-    assert other.base is not None
-    return merge_trees(skill.blobs.attach(other.base).expected, copy.tree, other.tree, side)
+def _merge(skill: SkillStatus, on_base_of: Copy, mine: Tree, theirs: Tree, side: Side | None = None) -> Merge:
+    assert on_base_of.base is not None
+    return merge_trees(skill.blobs.attach(on_base_of.base).expected, mine, theirs, side)
 
 
-def _require_agreement(skill: SkillStatus, copies: Sequence[Copy]) -> None:
-    for copy, other in combinations(copies, 2):
-        if copy.base == other.base and (conflicts := _merge(skill, copy, other).conflicts):
-            raise NeedsDecision(
-                f"The copies of `{skill.name}` were edited differently in {quoted(c.path for c in conflicts)}",
-                f"Say whose copy decides with `-a AGENT` (or `-a FOLDER`: {quoted(copy.folder for copy in copies)})",
-            )
+def _require_agreement(skill: SkillStatus, trees: Mapping[Copy, Tree], agent: str | None) -> None:
+    """The copy of `agent` cannot decide a passage that it left alone."""
+    for copy, other in combinations(trees, 2):
+        if copy.base == other.base and (conflicts := _merge(skill, other, trees[copy], trees[other]).conflicts):
+            message = f"The copies of `{skill.name}` were edited differently in {quoted(c.path for c in conflicts)}"
+            how = f"Say whose copy decides with `-a AGENT` (or `-a FOLDER`: {quoted([copy.folder, other.folder])})"
+            if agent:
+                raise NeedsDecision(f"{message}, where `{agent}` has no edit", f"{how}, or make those two agree")
+            raise NeedsDecision(message, how)
 
 
-def recordable(ws: Workspace, folder: Path, upstream: Tree, tree: Tree) -> tuple[Tree, list[str]]:
+def recordable(ws: Workspace, folder: Path, upstream: Tree, saved: Tree, tree: Tree) -> tuple[Tree, list[str]]:
     """`tree`, which is that of the skill in `folder`, as it may be shared; and the paths whose content was left out.
 
-    That is a key that the user wrote into one of upstream's files, or a local file that an earlier release saved.
+    That is a key that the user wrote into one of the skill's files, or a local file that an earlier release saved.
+    Such a file stays as it was `saved`, or as upstream has it if the saved one may not be shared either.
     """
+    private = _private_among(ws, folder, upstream, tree)
+    leaked = _private_among(ws, folder, upstream, {path: saved[path] for path in private if path in saved})
+    instead = {path: (upstream if path in leaked else saved).get(path) for path in private}
+    shared = {path: file for path, file in {**tree, **instead}.items() if file}
+    _check_recordable(folder.name, shared, is_skill=SKILL_MD in upstream)
+    return shared, sorted(private)
+
+
+def require_recordable_answer(skill: SkillStatus, folder: Path, upstream: Tree, saved: Tree, answered: Tree) -> None:
+    """What the user makes of a saved edit's conflict is saved in its place, so it meets the rules of `save`."""
+    _check_recordable(skill.name, answered, is_skill=SKILL_MD in upstream)
+    private = _private_among(skill.ws, folder, upstream, answered)
+    if private := private - _private_among(skill.ws, folder, upstream, {p: saved[p] for p in private if p in saved}):
+        again = skill.ws.scope.command("resolve", skill.name, "--force")
+        raise NeedsDecision(
+            f"Your answer becomes the saved edit, so it cannot have a key or a local file: {quoted(sorted(private))}",
+            f"Take that out of the work copy, and put it into the skill afterwards. {again} starts again",
+        )
+
+
+def _private_among(ws: Workspace, folder: Path, upstream: Tree, tree: Tree) -> set[str]:
     changed = {path: file for path, file in tree.items() if not same(upstream.get(path), file)}
     added = {path: file for path, file in changed.items() if path not in upstream}
     private = local_among(folder, added, ws.scope.root if ws.scope.is_project else None)
-    private |= {path for path, file in changed.items() if path in upstream and is_secret(path, file)}
-    shared = {path: file for path, own in tree.items() if (file := upstream.get(path) if path in private else own)}
-    _check_recordable(folder.name, shared, is_skill=SKILL_MD in upstream)
-    return shared, sorted(private)
+    return private | {path for path, file in changed.items() if path in upstream and is_secret(path, file)}
 
 
 def _check_recordable(name: str, tree: Tree, *, is_skill: bool) -> None:

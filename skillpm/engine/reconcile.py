@@ -97,7 +97,13 @@ def _carry_saved_edit(target: Target, copies: Sequence[Copy], answers: Answers) 
         edits = [edit or Edit(base_of(old), old.expected)] if old.edit_patch else []
     content = base_of(entry.pin)
     for base, result in edits or ():
+        answered = answers.count
         content = answers.merge(base, result, content)
+        if answers.count > answered:
+            from skillpm.engine.edits import require_recordable_answer
+
+            folder = copies[0].path if copies else skill.ws.scope.root / skill.name
+            require_recordable_answer(skill, folder, entry.pin.files, result, content)
     return _Saved(*record_edit(skill.ws, entry, content), old, old_content)
 
 
