@@ -70,6 +70,14 @@ def test_a_copy_decides_only_the_conflicts_that_it_has_a_side_in(user, registry,
     assert "Two." in three_copies[2].read_text()
 
 
+def test_resolve_says_that_one_copy_overruled_another(user, registry, three_copies):
+    three_copies[0].write_text(skill("pdf", l3="Mine.", l9="Here."))
+    three_copies[1].write_text(skill("pdf", l9="There."))
+    registry.commit({PDF: skill("pdf", l3="Theirs.")})
+    out = user.ok("resolve", "pdf", "--mine", "-a", ".agents/skills").out
+    assert "one/pdf" in out and "undo" in out and "decided" in out
+
+
 @pytest.fixture
 def saved_clash(user, project, registry):
     """The work copy for a saved edit. The skill ships a `.env`, and the project ignores logs."""
@@ -103,6 +111,11 @@ def test_a_work_copy_cannot_save_what_save_would_refuse(user, saved_clash, path,
     user.ok("verify")
 
 
+def test_a_local_file_in_a_work_copy_is_named_when_that_goes(user, saved_clash):
+    write_files(saved_clash, {".env.local": "KEY=hunter2\n"})
+    assert ".env.local" in user.ok("resolve", "--done").out
+
+
 @pytest.mark.parametrize("path", ["run.sh", "added.sh"])
 def test_a_key_in_a_file_does_not_withdraw_its_saved_edit(user, project, path):
     user.write(f"pdf/{path}", "echo saved\n")
@@ -112,3 +125,10 @@ def test_a_key_in_a_file_does_not_withdraw_its_saved_edit(user, project, path):
     assert KEY in user.read(f"pdf/{path}")
     user.ok("restore", "pdf")
     assert user.read(f"pdf/{path}") == "echo saved\n"
+
+
+def test_undo_names_a_local_file_that_it_takes_away(installed, registry):
+    installed.write("pdf/notes.md", "mine\n")
+    installed.ok("install", registry.url, "-s", "pdf", "--force")
+    installed.write("pdf/.env", "KEY=1\n")
+    assert "moved into history: `.env`" in installed.ok("undo").out

@@ -15,10 +15,10 @@ from skillpm.engine.reconcile import reconcile
 from skillpm.engine.target import Target
 from skillpm.engine.work_copy import WorkCopy
 from skillpm.engine.workspace import Workspace
-from skillpm.errors import SkillpmError
+from skillpm.errors import SkillpmError, quoted
 from skillpm.merge.pieces import Clash, Side
 from skillpm.model.record import Memo
-from skillpm.model.tree import Tree
+from skillpm.model.tree import Tree, differences
 
 
 class Decision(NamedTuple):
@@ -192,8 +192,9 @@ def _settle(plan: PlanBuilder, group: Group, decision: Decision, *, keeps_answer
         plan.notes.append(f"Your work copy of `{name}` goes into history")
     plan.take(group, results)
     if not is_kept:
+        presented = asked and asked.tree
         asked = conflicts.answered(conflicts.merge.tree) if conflicts and decision.makes_work_copy else None
-        work.write(asked and asked.tree)
+        work.write(asked and asked.tree, presented)
         resolution = Resolution([*known, *answers.chosen], asked, agent)
         plan.memos[Memo.RESOLVING, name] = resolution.to_json() if conflicts or keeps_answers else None
         plan.blobs += resolution.files if conflicts or keeps_answers else ()
@@ -205,3 +206,8 @@ def _settle(plan: PlanBuilder, group: Group, decision: Decision, *, keeps_answer
         for target in conflicting or group[:1]:
             if conflicting or plan.skills[target.skill.name].outcome.status is not Status.UNCHANGED:
                 plan.amend(target.skill.name, status=Status.RESOLVED)
+            for copy in target.before.copies:
+                if changed := differences(copy.tree, overruled.get(copy.path, copy.tree)):
+                    where = f"{quoted(path for path, _ in changed)} of {copy}"
+                    back = f"{ws.scope.command('undo')} brings back its own text"
+                    plan.note(target.skill.name, f"the copies conflicted, so `{agent}` decided in {where}; {back}")

@@ -30,7 +30,7 @@ class Losses:
         """For a skill whose files were dropped. Those that were merged are only superseded."""
         target = plan.target
         own = [change for change in plan.changes if change.path.name == target.skill.name]
-        dropped = [change for change in own if target.discard or change.after is None]
+        dropped = [change for change in own if target.discard or change.whole]
         lost = sorted({path or "the file or link" for path, _ in self._destroyed(dropped, plan.had)})
         what = [quoted(lost, 10)] if lost else []
         if (

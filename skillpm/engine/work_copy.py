@@ -1,6 +1,6 @@
 """The folder in which a user settles conflicts by hand. It lies where no agent sees its markers."""
 
-from skillpm.disk.reading import read_tree
+from skillpm.disk.reading import read_folder, read_tree
 from skillpm.engine.answers import Answer
 from skillpm.engine.plan import PlanBuilder
 from skillpm.errors import NeedsDecision, SkillpmError, quoted
@@ -40,7 +40,11 @@ class WorkCopy:
                 raise NeedsDecision(f"Agents could not load the work copy: {fault}", hint)
         return asked._replace(tree=answer)
 
-    def write(self, tree: Tree | None) -> None:
+    def write(self, tree: Tree | None, presented: Tree | None) -> None:
+        """`presented` is what skillpm wrote there before."""
+        if (folder := read_folder(self.path, presented)) and folder.local:
+            local = quoted(folder.local, 10)
+            self._plan.notes.append(f"The local files in the work copy of `{self._name}` go into history: {local}")
         if (before := read_tree(self.path, whole=True)) != tree:
             self._plan.other_changes.append(Change(self.path, before, tree, self.path.parent, whole=True))
 
