@@ -127,8 +127,27 @@ def test_a_key_in_a_file_does_not_withdraw_its_saved_edit(user, project, path):
     assert user.read(f"pdf/{path}") == "echo saved\n"
 
 
+@pytest.mark.parametrize("there_and_back", [[("disable", "pdf"), ("enable", "pdf")], [("remove", "pdf"), ("undo",)]])
+def test_a_key_that_others_could_not_read_stays_so_when_its_copy_moves(installed, there_and_back):
+    write_files(folder := installed.skills / "pdf", {".env": "KEY=1\n", "keys/id_rsa": KEY})
+    (folder / ".env").chmod(0o640)
+    (folder / "keys").chmod(0o700)
+    for command in there_and_back:
+        installed.ok(*command)
+    assert not (folder / ".env").stat().st_mode & 0o004
+    assert not ((folder / "keys/id_rsa").stat().st_mode & 0o004 and (folder / "keys").stat().st_mode & 0o001)
+
+
 def test_undo_names_a_local_file_that_it_takes_away(installed, registry):
     installed.write("pdf/notes.md", "mine\n")
     installed.ok("install", registry.url, "-s", "pdf", "--force")
     installed.write("pdf/.env", "KEY=1\n")
     assert "moved into history: `.env`" in installed.ok("undo").out
+
+
+def test_a_merged_file_gets_no_new_readers(installed, registry):
+    installed.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
+    (installed.skills / "pdf/SKILL.md").chmod(0o640)
+    registry.commit({PDF: skill("pdf", l15="Theirs.")})
+    installed.ok("update")
+    assert not (installed.skills / "pdf/SKILL.md").stat().st_mode & 0o007

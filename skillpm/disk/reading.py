@@ -114,6 +114,12 @@ def read_start(path: str) -> bytes:
         return file.read(KEY_SEARCH_BYTES)
 
 
+def others_can_read(folder: Path, name: str) -> bool:
+    """Whether every user may read a file, and enter each folder from `folder` down to it."""
+    can_enter = all(os.lstat(folder / parent).st_mode & stat.S_IXOTH for parent in parents(name))
+    return can_enter and bool(os.lstat(folder / name).st_mode & stat.S_IROTH)
+
+
 def still_holds(path: Path, tree: Tree) -> bool:
     """Whether each file of `tree` is there unchanged, whatever else is."""
     for name, file in tree.items():

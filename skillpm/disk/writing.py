@@ -65,7 +65,7 @@ def stage(change: Change, target: Path) -> Iterator[str]:
         if file.mode is Mode.LINK:
             os.symlink(os.fsdecode(file.read()), path)
         elif file.mode is not Mode.FOLDER and not (old == file and _link(change.path / name, path)):
-            _write(path, file, private=file.private or (old is not None and old.private))
+            _write(path, file, withheld=0o077 if file.private else _withheld(change.path / name) if old else 0)
             yield path
     if folders and before and ITSELF not in before:
         shutil.copymode(change.path, target)
@@ -87,8 +87,16 @@ def _link(original: Path, path: str) -> bool:
     return True
 
 
-def _write(path: str, file: File, *, private: bool) -> None:
-    bits = (0o777 if file.mode is Mode.EXECUTABLE else 0o666) & (0o700 if private else 0o777)
+def _withheld(old: Path) -> int:
+    """The permissions of those who could not read a file. They do not get to read what replaces it either."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        bits = os.lstat(old).st_mode
+        return (0 if bits & stat.S_IRGRP else stat.S_IRWXG) | (0 if bits & stat.S_IROTH else stat.S_IRWXO)
+    return 0
+
+
+def _write(path: str, file: File, *, withheld: int) -> None:
+    bits = (0o777 if file.mode is Mode.EXECUTABLE else 0o666) & ~withheld
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, bits)) as output:
         output.write(file.read())
 

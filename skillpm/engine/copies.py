@@ -1,10 +1,11 @@
 """One copy of a skill on disk, with the receipt that says which version it started from."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from skillpm.disk.places import RECEIPTS, Scope
-from skillpm.disk.reading import Folder, read_file, read_folder, read_tree
+from skillpm.disk.reading import Folder, others_can_read, read_file, read_folder, read_tree
 from skillpm.errors import NeedsDecision, quoted
 from skillpm.lazy import lazy
 from skillpm.model.lockfile import Entry, Pin, Receipt, dump_receipt, has_markers, parse_receipt
@@ -74,7 +75,11 @@ class Copy:
     @lazy
     def whole_tree(self) -> Tree | None:
         """With the local files, and the litter that cannot be made again."""
-        return self.on_disk and read_tree(self.path, self.tree, whole=True)
+        if not self.on_disk or (whole := read_tree(self.path, self.tree, whole=True)) is None:
+            return None
+        # Written anywhere else, a file keeps no permissions but `private`, and its folders keep none.
+        closed = (path for path in self.on_disk.local if path in whole and not others_can_read(self.path, path))
+        return {**whole, **{path: replace(whole[path], private=True) for path in closed}}
 
     @lazy
     def by_digest(self) -> dict[str, File]:
