@@ -151,3 +151,11 @@ def test_a_merged_file_gets_no_new_readers(installed, registry):
     registry.commit({PDF: skill("pdf", l15="Theirs.")})
     installed.ok("update")
     assert not (installed.skills / "pdf/SKILL.md").stat().st_mode & 0o007
+
+
+def test_an_update_warns_when_a_local_file_is_no_longer_ignored(installed, registry):
+    registry.commit({"skills/pdf/.gitignore": "config.json\n*.log\n"})
+    installed.ok("update")
+    write_files(installed.skills / "pdf", {"config.json": '{"key": 1}', "run.log": "", ".env": "KEY=1\n"})
+    registry.commit({"skills/pdf/.gitignore": "*.log\n"})
+    assert "no longer ignores your `config.json`, so" in installed.ok("update").text

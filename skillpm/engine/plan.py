@@ -10,6 +10,7 @@ from skillpm.disk import journal, transaction
 from skillpm.disk.places import tilde
 from skillpm.engine.answers import Answers, Conflicts, read_resolution
 from skillpm.engine.comparison import comparison_memo
+from skillpm.engine.exposed import no_longer_local
 from skillpm.engine.losses import Losses
 from skillpm.engine.outcome import Outcome, Report, Status
 from skillpm.engine.reconcile import SkillPlan, reconcile
@@ -38,6 +39,7 @@ def changing(ws: Workspace, *, preview: bool = False) -> Iterator["PlanBuilder"]
         plan.warnings += transaction.recover(ws.store)
         yield plan
         plan.warnings += transaction.apply(plan.build(), ws.scope.key, ws.store)
+    plan.warnings += no_longer_local(ws.scope, (change for skill in plan.skills.values() for change in skill.changes))
     if ws.scope.is_project:
         changed = {name: plan.entries[name] for name in plan.changed_entries if name in plan.entries}
         plan.warnings += dropped_by_git(ws.scope, changed)
