@@ -145,6 +145,23 @@ def test_undo_names_a_local_file_that_it_takes_away(installed, registry):
     assert "moved into history: `.env`" in installed.ok("undo").out
 
 
+def test_a_fork_is_refused_the_name_of_an_unmanaged_skill(installed):
+    installed.write("mine/SKILL.md", skill("mine"))
+    assert "--force" not in installed.fails(1, "fork", "pdf", "mine", saying="another name").text
+
+
+def test_a_saved_edit_whose_base_was_pushed_away_is_sent_to_update(user, project, registry, teammate):
+    user.write("pdf/notes.md", b"\0mine")
+    user.ok("save")
+    project.commit()
+    registry.force_push({"skills/pdf/notes.md": "newer\n"})
+    other = teammate(project)
+    other.fails(1, "fork", "pdf", "mine", saying="skillpm update pdf")
+    other.fails(1, "update", "pdf")
+    other.ok("resolve", "--mine")
+    other.ok("fork", "pdf", "mine")
+
+
 def test_a_merged_file_gets_no_new_readers(installed, registry):
     installed.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
     (installed.skills / "pdf/SKILL.md").chmod(0o640)

@@ -13,7 +13,7 @@ from skillpm.errors import NeedsDecision
 from skillpm.model.lockfile import Entry, Pin
 from skillpm.model.paths import check_name
 from skillpm.model.skill import renamed, skill_of
-from skillpm.model.tree import SKILL_MD
+from skillpm.model.tree import SKILL_MD, differences
 
 
 def fork(ws: Workspace, given: str, new: str, agent: str | None) -> Report:
@@ -35,6 +35,9 @@ def fork(ws: Workspace, given: str, new: str, agent: str | None) -> Report:
             raise NeedsDecision(f"`{name}` has no copy to fork", f"See {ws.scope.command('list')}")
         entry = entry._replace(pin=entry.pin._replace(rename=new), fork_of=name, shared=False, disabled=False)
         edit = Edit(base_of(entry.pin), renamed(tree, new))
+        for copy in plan.status(new).places(entry):
+            if copy.tree and not copy.started_from and differences(edit.result, copy.tree):
+                raise NeedsDecision(f"{copy} is in the way of the fork", "Move it away, or choose another name")
         notes = [f"from `{name}`", *left_out_note(copies, private)]
         plan.reach(Target(plan.status(new), entry, edits=[edit], status=Status.FORKED, notes=notes))
     return plan.report()

@@ -157,9 +157,11 @@ class BlobReader:
 
     def lost(self, pin: Pin, cause: str) -> ContentLost:
         command = self._ws.scope.command
+        # An update can carry a saved edit without its base, but not without the edited files.
+        is_edit_lost = pin.edit_patch and not all(self.at_hand(file) for file in pin.edited_files.values() if file)
         if self._ws.has_conflicted_lockfile:
             way = "Redo git's merge, and sync before you commit it"
-        elif pin.edit_patch or not self._ws.origins.located(pin.origin):
+        elif is_edit_lost or not self._ws.origins.located(pin.origin):
             way = f"{command('remove', self._name, '--force')} takes it out, and it can then be installed again"
         else:
             way = f"{command('update', self._name)} moves it to what its source has now"
