@@ -176,3 +176,11 @@ def test_an_update_warns_when_a_local_file_is_no_longer_ignored(installed, regis
     write_files(installed.skills / "pdf", {"config.json": '{"key": 1}', "run.log": "", ".env": "KEY=1\n"})
     registry.commit({"skills/pdf/.gitignore": "*.log\n"})
     assert "no longer ignores your `config.json`, so" in installed.ok("update").text
+
+
+def test_a_new_name_warns_when_it_moves_a_local_file_from_under_its_rule(user, project, registry):
+    write_files(project.path, {".gitignore": "/.agents/skills/pdf/config.json\n"})
+    write_files(user.skills / "pdf", {"config.json": '{"key": 1}', ".env": "KEY=1\n"})
+    registry.git("mv", "skills/pdf", "skills/doc")
+    registry.commit()
+    assert "no longer ignores your `config.json`, so" in user.ok("update", "pdf", "--to", "doc").text

@@ -39,7 +39,7 @@ def changing(ws: Workspace, *, preview: bool = False) -> Iterator["PlanBuilder"]
         plan.warnings += transaction.recover(ws.store)
         yield plan
         plan.warnings += transaction.apply(plan.build(), ws.scope.key, ws.store)
-    plan.warnings += no_longer_local(ws.scope, (change for skill in plan.skills.values() for change in skill.changes))
+    plan.warnings += [warning for skill in plan.skills.values() for warning in no_longer_local(skill)]
     if ws.scope.is_project:
         changed = {name: plan.entries[name] for name in plan.changed_entries if name in plan.entries}
         plan.warnings += dropped_by_git(ws.scope, changed)
