@@ -13,6 +13,7 @@ from skillpm.model.tree import File, digest_of
 
 FORMAT = 2
 KEPT_CHANGES = 100
+_KEPT_IN_MEMORY = 16 << 20  # bytes; a file is read once to plan a change, and again for each copy that gets it
 _FILE = "store.db"
 _SLACK = 20  # collecting unused content reads every record, so it is done in batches
 _SCHEMA = """
@@ -51,6 +52,8 @@ class Store:
         )
         self.scope = scope
         self._scope = _storable(scope)
+        self._checked: dict[str, bytes] = {}
+        self._room = _KEPT_IN_MEMORY
 
     def close(self) -> None:
         self._db.close()
@@ -60,8 +63,14 @@ class Store:
         return [by_digest[digest] for digest in self._db.lacking(by_digest)]
 
     def get(self, digest: str) -> bytes | None:
+        if digest in self._checked:
+            return self._checked[digest]
         data = b"".join(self._db.get(digest, -1)[2])
-        return data if digest_of(data) == digest else None
+        if digest_of(data) != digest:
+            return None
+        if len(data) <= self._room:
+            self._checked[digest], self._room = data, self._room - len(data)
+        return data
 
     def read(self, digest: str) -> bytes:
         if (data := self.get(digest)) is None:

@@ -8,13 +8,14 @@ from skillpm.cli.output import Text, is_coloured
 from skillpm.merge.lines import hunks
 
 # Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each letter stands alone.
-_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
+_UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
 
 
 def _split(text: str) -> list[str]:
     """Words, runs of spaces and single signs, which together are `text`."""
     from unicodedata import category
 
+    unspaced = re.compile(_UNSPACED)  # not on import, because most commands compare no words
     words: list[str] = []
     last = ""
     for letter in text:
@@ -22,7 +23,7 @@ def _split(text: str) -> list[str]:
         if last not in ("", "space") and words[-1] != "\n" and category(letter).startswith("M"):
             words[-1] += letter
             continue
-        in_word = (letter.isalnum() or letter == "_") and not _UNSPACED.match(letter)
+        in_word = (letter.isalnum() or letter == "_") and not unspaced.match(letter)
         kind = "word" if in_word else "space" if letter in " \t" else "sign"
         if kind == last != "sign":
             words[-1] += letter
