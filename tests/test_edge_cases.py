@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.world import Link, files_in, skill, write_files
-from tests.test_resolve import PDF, walk
+from tests.test_resolve import PDF, use_editor, walk
 
 KEY = "-----BEGIN PRIVATE KEY-----\n" + "A" * 64 + "\n-----END PRIVATE KEY-----\n"
 
@@ -184,3 +184,36 @@ def test_a_new_name_warns_when_it_moves_a_local_file_from_under_its_rule(user, p
     registry.git("mv", "skills/pdf", "skills/doc")
     registry.commit()
     assert "no longer ignores your `config.json`, so" in user.ok("update", "pdf", "--to", "doc").text
+
+
+@pytest.fixture
+def renamed_by_both(installed, registry):
+    registry.commit({"skills/pdf/guide.md": skill("guide")})
+    installed.ok("update")
+    write_files(installed.skills / "pdf", {"guide.md": None, "mine.md": skill("guide", l3="Mine.")})
+    registry.commit({"skills/pdf/guide.md": None, "skills/pdf/theirs.md": skill("guide", l3="Theirs.")})
+    installed.env["NO_COLOR"] = "1"
+    use_editor(installed, "for file; do :; done; sed -i '/^<<<<<<</,/^>>>>>>>/c Settled.' \"$file\"")
+
+
+@pytest.mark.parametrize(("key", "path"), [("m", "mine.md"), ("t", "theirs.md")])
+def test_a_resumed_walk_edits_a_file_that_both_sides_renamed(installed, renamed_by_both, key, path):
+    assert walk(installed, {1: "s", 2: key})[0] == 1
+    code, screen = walk(installed, {1: "e"})
+    assert code == 0, screen
+    assert installed.read(f"pdf/{path}") == skill("guide", l3="Settled.")
+
+
+def test_a_walk_edits_a_file_before_its_name_is_settled(installed, renamed_by_both):
+    code, screen = walk(installed, {1: "e", 2: "t"})
+    assert code == 0 and "no such file" not in screen, screen
+    assert installed.read("pdf/theirs.md") == skill("guide", l3="Settled.")
+
+
+def test_resolve_forgets_the_agent_whose_copy_has_gone(user, registry, three_copies):
+    three_copies[0].write_text(skill("pdf", l3="Mine."))
+    registry.commit({PDF: skill("pdf", l3="Theirs.")})
+    work_copy(user, "-a", "./one")
+    user.ok("remove", "pdf", "--dir", "one")
+    user.ok("resolve", "pdf", "--mine")
+    assert three_copies[0].read_text() == skill("pdf", l3="Mine.")

@@ -12,6 +12,7 @@ from skillpm.cli.render.clashes import show_clash
 from skillpm.commands.resolve import Question, StopAsking
 from skillpm.engine.answers import Choice
 from skillpm.merge.excerpt import Excerpt
+from skillpm.merge.pieces import Clash
 from skillpm.merge.tree import merge_trees
 from skillpm.model.skill import split
 from skillpm.model.tree import decode
@@ -66,7 +67,14 @@ def _can_keep_both(question: Question) -> bool:
 def _excerpt(question: Question) -> Excerpt:
     """The whole file. Its other clashes show as the user's own text, so that only this one is marked."""
     clash, sides = question.clash, (question.conflicts.base, question.conflicts.mine, question.conflicts.theirs)
-    return Excerpt(merge_trees(*sides, lambda other: None if other == clash else other.mine).tree[clash.path])
+    has_upstreams_name = clash.path not in question.conflicts.mine  # then my name for the file would move it away
+
+    def decide(other: Clash) -> bytes | None:
+        if other == clash:
+            return None
+        return other.theirs if has_upstreams_name and not other.line else other.mine
+
+    return Excerpt(merge_trees(*sides, decide).tree[clash.path])
 
 
 def _edit(path: str, text: bytes, line: int) -> bytes:

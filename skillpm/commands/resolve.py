@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.engine.answers import Answers, Choice, Choices, Conflicts, Resolution, clash_id, read_resolution
-from skillpm.engine.edits import overruled_copies
+from skillpm.engine.edits import has_copy_for, overruled_copies
 from skillpm.engine.held import Group, clashing, held_back, release_those_waiting
 from skillpm.engine.links import prune_unused, warn_of_dead_links
 from skillpm.engine.outcome import Report, Status
@@ -174,7 +174,8 @@ def _settle(plan: PlanBuilder, group: Group, decision: Decision, *, keeps_answer
     known, asked, agent = Resolution() if decision.force else read_resolution(ws, name)
     if decision.done:
         known = [*known, work.answer(asked)]
-    agent = decision.agent or agent
+    is_there = agent and all(has_copy_for(target.before, agent) for target in conflicting)
+    agent = decision.agent or (agent if is_there else None)  # the copy that was named earlier may have been removed
     overruled: dict[Path, Tree] = {}
     for target in conflicting:
         overruled |= overruled_copies(target.before, agent) if target.copies != () else {}

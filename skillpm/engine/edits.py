@@ -45,6 +45,10 @@ def overruled_copies(skill: SkillStatus, agent: str | None) -> dict[Path, Tree]:
     return overruled
 
 
+def has_copy_for(skill: SkillStatus, agent: str) -> bool:
+    return any(_is_for(skill, copy, agent) for copy in skill.copies)
+
+
 def _is_for(skill: SkillStatus, copy: Copy, agent: str | None) -> bool:
     resolve = skill.ws.scope.resolve
     return bool(agent and resolve(copy.folder) == resolve(folder_of(skill.ws, agent)))
@@ -53,7 +57,7 @@ def _is_for(skill: SkillStatus, copy: Copy, agent: str | None) -> bool:
 def _edited_copies(skill: SkillStatus, agent: str | None) -> list[Copy]:
     """That of `agent` comes first."""
     scope = skill.ws.scope
-    if agent and not any(_is_for(skill, copy, agent) for copy in skill.copies):
+    if agent and not has_copy_for(skill, agent):
         raise SkillpmError(f"`{skill.name}` has no copy for `{agent}`", f"See {scope.command('info', skill.name)}")
     edited = [copy for copy in skill.copies if copy.edits or (not copy.is_missing and copy.base != copy.locked)]
     for copy in edited:

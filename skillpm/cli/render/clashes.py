@@ -12,6 +12,8 @@ _WHOLE_FILE_LINES = 20
 
 def show_clash(clash: ClashText, subject: str | None = None) -> None:
     say((f"  {place(clash.path, clash.line)}", "bold"), f": {clash.reason}")
+    if clash.mine is None and clash.theirs is None:  # as with two new names, or two images
+        return
     for title, side, why in (("You", clash.mine, None), ("Upstream", clash.theirs, subject)):
         say((f"  {title}", "yellow"), f", in “{why}”" if why else "", ":")
         if side is None:
