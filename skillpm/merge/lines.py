@@ -98,17 +98,20 @@ def _even_cuts(a: list[int], b: list[int]) -> list[_Point]:
     return [(len(a) * piece // pieces, len(b) * piece // pieces) for piece in range(1, pieces)]
 
 
-def _unique_runs(lines: list[int], width: int) -> dict[tuple[int, ...], int]:
-    runs = list(zip(*(lines[offset:] for offset in range(width)), strict=False))
+def _unique_runs(lines: list[int], width: int) -> dict[int, int]:
+    """Where each starts, by its hash. A collision can only misplace a cut, and the diff is right with any cuts."""
+    runs = list(map(hash, zip(*(lines[offset:] for offset in range(width)), strict=False)))
     counts = Counter(runs)
     return {run: index for index, run in enumerate(runs) if counts[run] == 1}
 
 
 def _longest_rising(points: list[_Point]) -> list[_Point]:
     """The most of `points`, which rise in `a`, that also rise in `b`."""
+    if (in_b := [j for _, j in points]) == sorted(in_b):  # as whenever no text has moved
+        return points
     lowest: list[int] = []  # by length of chain, the lowest `j` that ends one
     ranks = []
-    for _, j in points:
+    for j in in_b:
         ranks.append(rank := bisect_left(lowest, j))
         lowest[rank : rank + 1] = [j]
     chain: list[_Point] = []
