@@ -195,6 +195,33 @@ def test_sync_takes_the_later_commit_where_both_branches_updated_one_skill(user,
     assert user.read("pdf/notes.md") == "b"
 
 
+@pytest.mark.parametrize(("into", "merged"), [("a", "b"), ("b", "a")])
+@pytest.mark.parametrize("edits_what_changes_next", [False, True])
+def test_an_edit_that_one_branch_withdrew_gives_way_to_the_later_version(
+    user, project, registry, into, merged, edits_what_changes_next
+):
+    user.write("pdf/SKILL.md", skill("pdf", l3="Mine."))
+    user.ok("save")
+    project.commit(IGNORED)
+    for branch, side, lines in (("a", "--theirs", {"l3": "Older."}), ("b", "--mine", {"l3": "Newer.", "l9": "New."})):
+        project.git("checkout", "-q", "-b", branch, "main")
+        user.ok("sync")
+        registry.commit({"skills/pdf/SKILL.md": skill("pdf", **lines)})
+        user.ok("resolve", side)
+        if branch == "a" and edits_what_changes_next:
+            user.write("pdf/SKILL.md", skill("pdf", l3="Older.", l9="Ours."))
+            user.ok("save")
+        project.commit()
+    project.git("checkout", "-q", into)
+    user.ok("sync")
+    project.git("merge", merged, check=False)
+    if edits_what_changes_next:
+        user.fails(1, "sync", saying="both changed line 13")
+        user.ok("resolve", "--mine")
+    user.ok("sync")
+    assert user.read("pdf/SKILL.md") == skill("pdf", l3="Newer.", l9="Ours." if edits_what_changes_next else "New.")
+
+
 @pytest.mark.parametrize("folder", ["../outside", "{outside}", "~", ".git/hooks", "link"])
 def test_a_cloned_lockfile_cannot_write_outside_the_project(user, project, tmp_path, folder):
     outside = tmp_path / "outside"

@@ -16,6 +16,7 @@ from skillpm.merge.pieces import changed
 from skillpm.merge.tree import merge_trees
 from skillpm.model.lockfile import Entry, Pin, derive_folders, doubled_sides, entry_to_json, parse_lockfile
 from skillpm.model.record import Memo
+from skillpm.model.tree import Tree
 
 
 @contextmanager
@@ -85,10 +86,19 @@ def _join(name: str, ancestor: SkillStatus, our_side: SkillStatus, their_side: S
         disabled=changed(old.disabled, ours.disabled, theirs.disabled),
     )
     # The leader's edit is taken whole. Of the other's, only what that side changed since the ancestor is added.
-    inherited, result = _edit_of(other)
+    added = _edit_of(other)
     if old.pin.edit_patch and ancestor.entry:
-        inherited = merge_trees(*_edit_of(ancestor), inherited, "mine").tree
-    return Target(SkillStatus(ws, name, entry), entry, edits=[_edit_of(leader), Edit(inherited, result)], copies=())
+        added = _changed_since(_edit_of(ancestor), added, base_of(leader.pin))
+    return Target(SkillStatus(ws, name, entry), entry, edits=[_edit_of(leader), added], copies=())
+
+
+def _changed_since(earlier: Edit, edit: Edit, upstream: Tree) -> Edit:
+    """What `edit` adds to an earlier one, and what it withdraws. `upstream` is the version that will be locked."""
+    inherited = merge_trees(*earlier, edit.base, "mine").tree
+    # A withdrawn passage must give way to the text of `upstream`, or an older version's text would become an edit.
+    # Where `edit` clashes with `upstream`, neither tree takes its text, so that clash is still found later.
+    result = merge_trees(*edit, upstream, "mine").tree
+    return Edit(merge_trees(edit.result, inherited, result, "mine").tree, result)
 
 
 def _joined(old: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> tuple[str, ...]:
