@@ -217,3 +217,13 @@ def test_resolve_forgets_the_agent_whose_copy_has_gone(user, registry, three_cop
     user.ok("remove", "pdf", "--dir", "one")
     user.ok("resolve", "pdf", "--mine")
     assert three_copies[0].read_text() == skill("pdf", l3="Mine.")
+
+
+def test_save_says_that_one_copy_takes_a_saved_edit_from_the_others(user, three_copies):
+    three_copies[0].write_text(skill("pdf", l3="Mine."))
+    assert "the others follow" not in user.ok("save").out
+    three_copies[1].write_text(skill("pdf"))
+    assert "saved edit to `SKILL.md`, so the others follow" in user.ok("save").out
+    assert three_copies[0].read_text() == skill("pdf")
+    user.ok("undo")
+    assert three_copies[0].read_text() == skill("pdf", l3="Mine.")

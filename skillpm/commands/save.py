@@ -10,6 +10,8 @@ from skillpm.engine.saved_edits import Edit
 from skillpm.engine.status import SkillStatus
 from skillpm.engine.target import Target, entry_only
 from skillpm.engine.workspace import Workspace
+from skillpm.errors import quoted
+from skillpm.model.tree import same
 
 
 def save(ws: Workspace, names: Sequence[str], agent: str | None) -> Report:
@@ -48,6 +50,11 @@ def _save(plan: PlanBuilder, skill: SkillStatus, agent: str | None) -> None:
 
     written = [f"in {ws.scope.show(patch.path)}" for patch in plan.skills[name].patches if patch.after]
     plan.note(name, *written, *left_out_note(copies, private))
+    saved = skill.pin.expected
+    changed = [path for path in skill.pin.edited_files if not same(saved.get(path), tree.get(path))]
+    if spread := [path for path in changed if any(same(copy.tree.get(path), saved.get(path)) for copy in present)]:
+        undo = ws.scope.command("undo")
+        plan.note(name, f"one copy changed the saved edit to {quoted(spread)}, so the others follow; {undo} goes back")
     if agent and len(present) > 1:
         plan.note(
             name, f"where the copies conflicted, `{agent}` decided; {ws.scope.command('undo')} brings back the others"

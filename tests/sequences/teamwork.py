@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from tests.sequences.hints import reach_a_passing_verify
 from tests.sequences.invariants import run
+from tests.sequences.lines import marks_in
 from tests.sequences.upstream import family_of
 from tests.sequences.world import text_of
 
@@ -105,6 +106,9 @@ def _git_changes_files(place):
         receipt = after.receipts.get(path, "")
         if (files, receipt) == (before.copies.get(path), before.receipts.get(path, "")):
             continue
+        # `save` spreads a withdrawal from one copy to the others, as it does any edit.
+        gone_here = marks_in(text_of(before.copies.get(path, {}))) - marks_in(text_of(files))
+        world.withdrawn |= gone_here & after.edits_in_listed_patches
         # Lines older than the copy's receipt look exactly like a user's decision to go back to them.
         # Without a receipt, the copy is whole if it matches any commit.
         upstream, text, family = world.upstream, text_of(files), family_of(text_of(files))
