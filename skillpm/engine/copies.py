@@ -10,6 +10,7 @@ from skillpm.errors import NeedsDecision, quoted
 from skillpm.lazy import lazy
 from skillpm.model.lockfile import Entry, Pin, Receipt, dump_receipt, has_markers, parse_receipt
 from skillpm.model.paths import is_litter
+from skillpm.model.source import Origin
 from skillpm.model.tree import SKILL_MD, Difference, File, Tree, differences, same
 
 
@@ -53,6 +54,11 @@ class Copy:
     @property
     def started_from(self) -> Pin | None:
         return self.receipt.pin if self.receipt and self.receipt.owner == self._scope.owner(self.home) else None
+
+    @property
+    def plain_origin(self) -> Origin | None:
+        """Where it came from, unless it is an alias or a fork. Those keep their names when upstream renames a skill."""
+        return pin.origin if (pin := self.started_from) and not pin.rename else None
 
     @property
     def belongs_elsewhere(self) -> bool:

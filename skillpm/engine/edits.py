@@ -88,7 +88,7 @@ def recordable(ws: Workspace, folder: Path, upstream: Tree, saved: Tree, tree: T
     Such a file stays as it was `saved`, or as upstream has it if the saved one may not be shared either.
     """
     private = _private_among(ws, folder, upstream, tree)
-    leaked = _private_among(ws, folder, upstream, {path: saved[path] for path in private if path in saved})
+    leaked = _private_when_saved(ws, folder, upstream, saved, private)
     instead = {path: (upstream if path in leaked else saved).get(path) for path in private}
     shared = {path: file for path, file in {**tree, **instead}.items() if file}
     _check_recordable(folder.name, shared, is_skill=SKILL_MD in upstream)
@@ -99,7 +99,7 @@ def require_recordable_answer(skill: SkillStatus, folder: Path, upstream: Tree, 
     """What the user makes of a saved edit's conflict is saved in its place, so it meets the rules of `save`."""
     _check_recordable(skill.name, answered, is_skill=SKILL_MD in upstream)
     private = _private_among(skill.ws, folder, upstream, answered)
-    if private := private - _private_among(skill.ws, folder, upstream, {p: saved[p] for p in private if p in saved}):
+    if private := private - _private_when_saved(skill.ws, folder, upstream, saved, private):
         again = skill.ws.scope.command("resolve", skill.name, "--force")
         raise NeedsDecision(
             f"Your answer becomes the saved edit, so it cannot have a key or a local file: {quoted(sorted(private))}",
@@ -112,6 +112,11 @@ def _private_among(ws: Workspace, folder: Path, upstream: Tree, tree: Tree) -> s
     added = {path: file for path, file in changed.items() if path not in upstream}
     private = local_among(folder, added, ws.scope.root if ws.scope.is_project else None)
     return private | {path for path, file in changed.items() if path in upstream and is_secret(path, file)}
+
+
+def _private_when_saved(ws: Workspace, folder: Path, upstream: Tree, saved: Tree, paths: set[str]) -> set[str]:
+    """Those of `paths` whose saved version may not be shared either."""
+    return _private_among(ws, folder, upstream, {path: saved[path] for path in paths if path in saved})
 
 
 def _check_recordable(name: str, tree: Tree, *, is_skill: bool) -> None:

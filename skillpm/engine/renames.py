@@ -62,8 +62,8 @@ def _unlisted_by_place(plan: PlanBuilder) -> dict[object, list[Copy]]:
     found: dict[object, list[Copy]] = {}
     for name, copies in find_strays(plan.ws, plan.status).items():
         for copy in copies:
-            if (pin := copy.started_from) and pin.origin and not pin.rename and name not in plan.ws.entries:
-                found.setdefault(pin.origin.place, []).append(copy)
+            if (origin := copy.plain_origin) and name not in plan.ws.entries:
+                found.setdefault(origin.place, []).append(copy)
     return found
 
 

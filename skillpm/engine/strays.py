@@ -20,8 +20,7 @@ def strays_by_skill(plan: PlanBuilder) -> dict[str, list[Copy]]:
     found: dict[str, list[Copy]] = {}
     for name, copies in find_strays(plan.ws, plan.status).items():
         for copy in copies:
-            pin = copy.started_from
-            origin = pin.origin if pin and not pin.rename and name not in entries else None
+            origin = copy.plain_origin if name not in entries else None
             heir = origin and (heirs.get(name) or heirs.get(origin.place))
             is_free = heir and any(new.home == copy.home and not new.edits for new in plan.status(heir).copies)
             found.setdefault(heir if heir and is_free else name, []).append(copy)
